@@ -238,39 +238,3 @@ class Users(BaseModel):
 class Settings(BaseModel):
     preferences: Preferences
     steps: Steps
-
-
-class Node(BaseModel):
-    node: str
-    role: str
-    person: str | None
-    compartment: str | None
-    state: str
-    last_heard: datetime | None
-    battery_mv: int | None
-    is_low: bool
-    backlog: int | None
-    version: str | None
-    may_transmit: bool
-    grade: str | None
-    taps: int
-    offset_db: float | None
-    replace: bool
-    faults: list[str]
-
-
-class Uncovered(BaseModel):
-    name: str
-    has_sensor: bool
-
-
-class Fleet(BaseModel):
-    computed: datetime
-    counts: dict[str, int]
-    backlog: int
-    nodes: Paged[Node]
-    uncovered: list[Uncovered]
-    uncovered_total: int
-    without_a_badge: int
-    silence: Silence
-    steps: Steps

@@ -4,13 +4,13 @@ from fastapi import APIRouter
 
 from pratique_gateway.reports import housekeeping, technician
 from pratique_gateway.situation.document import Document
-from pratique_gateway.web import models
+from pratique_gateway.web import models, models_fleet
 from pratique_gateway.web.visit import Commander, Medic, PageNumber, Technician, Text
 
 router = APIRouter(prefix="/api", tags=["housekeeping"])
 
 
-@router.get("/fleet", response_model=models.Fleet)
+@router.get("/fleet", response_model=models_fleet.Fleet)
 async def fleet(visit: Technician, search: Text = "", page: PageNumber = 1) -> Document:
     """The nodes, those that need a visit first, and the compartments without cover."""
     return await visit.office.read(technician.fleet, visit.now, search, page)
