@@ -191,6 +191,9 @@ class Imported(Open):
     skipped: list[Skipped]
     skipped_rows: int
     columns: dict[str, str]
+    values: dict[str, dict[str, str]]
+    details_changed: dict[str, int]
+    details_erased: dict[str, int]
     notes: list[str]
     absent: list[str]
     change: int | None

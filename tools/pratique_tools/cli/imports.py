@@ -61,6 +61,15 @@ def import_(
     add_people: Annotated[
         bool, typer.Option("--add-people", help="Take ids that are not on the roster.")
     ] = False,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="This file corrects an earlier one.")
+    ] = False,
+    test: Annotated[
+        list[str] | None, _option("NAME=DISEASE", "What a test is for. Repeatable.")
+    ] = None,
+    passengers: Annotated[
+        list[str] | None, _option("VALUES", "The roles that mean a passenger. All others are crew.")
+    ] = None,
     case_if: Annotated[
         str | None, _option("EXPRESSION", "Cases: who is one, as 'diarrhoea or vomiting'.")
     ] = None,
@@ -102,6 +111,9 @@ def import_(
             "year": year,
             "date_order": date_order and date_order.lower(),
             "add_people": add_people,
+            "replace": replace,
+            "test": parse_pairs(test, "NAME=DISEASE"),
+            "passengers": parse_list(passengers),
             "case_if": case_if,
             "population": _populations(population or []),
             "group": [parse_pairs([text], "NAME=COLUMN").popitem() for text in group or []],
@@ -148,13 +160,17 @@ def _progress_bar(name: str) -> Iterator[Callable[[float], None]]:
 
 
 def _print_report(report: "ImportReport") -> None:
-    by_field: dict[str, list[str]] = {}
-    for heading, field in report.columns.items():
-        by_field.setdefault(field, []).append(heading)
     lines = [
         f"{report.file}: {report.rows:,} rows. {report.added:,} added, {report.updated:,} updated, "
         f"{report.unchanged:,} unchanged, {len(report.skipped):,} skipped.",
-        *(f"  {field}: {_some(headings)}" for field, headings in by_field.items()),
+        *(f"  {field}: {headings}" for field, headings in _by_reading(report.columns).items()),
+        *(
+            f"In {heading}, read as {reading}: {values}"
+            for heading, readings in report.values.items()
+            for reading, values in _by_reading(readings).items()
+        ),
+        *_details("changed", report.details_changed),
+        *_details("erased", report.details_erased),
         *(f"Skipped row {row}: {why}." for row, why in report.skipped.first(_LISTED).items()),
     ]
     if len(report.skipped) > _LISTED:
@@ -168,6 +184,19 @@ def _print_report(report: "ImportReport") -> None:
         lines.append(f"To take it back: pratique undo {report.change}")
     for line in lines:
         results.print(printable(line), soft_wrap=True)
+
+
+def _by_reading(readings: dict[str, str]) -> dict[str, str]:
+    """The texts that were read in each way, listed."""
+    texts: dict[str, list[str]] = {}
+    for text, reading in readings.items():
+        texts.setdefault(reading, []).append(text)
+    return {reading: _some(alike) for reading, alike in texts.items()}
+
+
+def _details(fate: str, people: dict[str, int]) -> list[str]:
+    counts = [f"{heading} for {count:,}" for heading, count in people.items()]
+    return [f"Details {fate}: {', '.join(counts)}."] if counts else []
 
 
 def _some(names: list[str]) -> str:

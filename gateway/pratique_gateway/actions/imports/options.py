@@ -19,6 +19,8 @@ ONLY_FOR: dict[str, tuple[Kind, ...]] = {
     "steps_a_day": ("contacts",),
     "since": ("roster",),
     "disembark_absent": ("roster",),
+    "test": ("cases", "tests"),
+    "passengers": ("roster", "cases", "symptoms", "tests", "orders"),
 }
 
 
@@ -39,6 +41,12 @@ class ImportOptions(BaseModel):
     year: int | None = Field(default=None, ge=YEARS[0], le=YEARS[-1])
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
     add_people: bool = False
+    #: This file corrects an earlier one, so what it no longer has is withdrawn.
+    replace: bool = False
+    #: A test's name, and the disease that it is for.
+    test: dict[str, str] = {}
+    #: The values of `role` that mean a passenger. All others are crew.
+    passengers: list[str] = []
 
     case_if: str | None = None
     #: By group; None is everyone.

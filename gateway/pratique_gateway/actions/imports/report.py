@@ -19,6 +19,11 @@ class ImportReport:
     skipped: Skipped = field(default_factory=Skipped)
     #: What each heading was read as.
     columns: dict[str, str] = field(default_factory=dict)
+    #: By heading, how each value was read, such as `{"Role": {"Guest": "passengers"}}`.
+    values: dict[str, dict[str, str]] = field(default_factory=dict)
+    #: By heading, how many people have that detail changed, and how many have it erased.
+    details_changed: dict[str, int] = field(default_factory=dict)
+    details_erased: dict[str, int] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     #: Ids that are on record and aboard, but not in this roster.
     absent: list[str] = field(default_factory=list)

@@ -28,7 +28,8 @@ def import_file(
     actor.require("medical")
     for option, kinds in ONLY_FOR.items():
         if getattr(options, option) and kind not in kinds:
-            raise InputError(f"--{option.replace('_', '-')} is only for {' and '.join(kinds)}.")
+            takers = " and ".join(filter(None, [", ".join(kinds[:-1]), kinds[-1]]))
+            raise InputError(f"--{option.replace('_', '-')} is only for {takers}.")
     name = name or os.fsencode(path.name).decode(errors="replace")  # SQLite takes only Unicode
     report = ImportReport(kind, name, options.dry_run)
     importer = getattr(import_module(f"{__package__}.{kind}"), f"import_{kind}")

@@ -17,9 +17,17 @@ function send({ file, kind, options }, isDryRun) {
   return call(`/api/imports/${kind}?${query}`, file);
 }
 
+const details = (people, fate) => Object.entries(people).map(
+  ([heading, count]) => `${heading}: ${fate} for ${count.toLocaleString("en-US")}`,
+);
+
 function show(report) {
   const lists = {
     columns: Object.entries(report.columns).map(([heading, field]) => `${heading} → ${field}`),
+    values: Object.entries(report.values).flatMap(([heading, readings]) => (
+      Object.entries(readings).map(([value, reading]) => `${heading}: ${value} → ${reading}`)
+    )),
+    details: [...details(report.details_changed, "changed"), ...details(report.details_erased, "erased")],
     skipped: report.skipped.map(({ row, reason }) => `Row ${row}: ${reason}`),
     absent: report.absent,
     notes: report.notes,
