@@ -133,7 +133,7 @@ class _Cells:
 
     def _blocks(self, grid: Grid, skip: int, width: int) -> Iterator[tuple[pl.DataFrame, range]]:
         try:
-            for block, _ in grid.blocks(skip, width):
+            for block in grid.blocks(skip, width):
                 yield block, range(skip + 1, (skip := skip + len(block)) + 1)
         except TooWideError as error:
             raise InputError(

@@ -16,14 +16,15 @@ NO_VALUE = (
 BLANKS = "\0 \t\n\r\xa0\u202f\u200b\ufeff"
 
 
-def tidied(block: pl.DataFrame) -> pl.DataFrame:
-    """Trimmed, null where empty, and without the `="007"` or `'=x` that keep a cell as text."""
-    cells = pl.concat(block.get_columns())  # as one column, for there may be thousands
-    cells = cells.str.strip_chars(BLANKS).replace("", None)
-    if cells.str.starts_with("'").any() or cells.str.starts_with("=").any():
+def tidied(texts: list[str]) -> pl.Series:
+    """Trimmed, and without the `="007"` or `'=x` that keep a cell as text."""
+    cells, together = pl.Series(texts, dtype=pl.String), "".join(texts)
+    # Searching the text costs next to nothing, and searching every cell a good deal.
+    if any(blank in together for blank in BLANKS):
+        cells = cells.str.strip_chars(BLANKS)
+    if "'" in together or "=" in together:
         cells = cells.str.replace(r'^="([^"]*)"$', "$1").str.replace(r"^'('*[=+@-])", "$1")
-    size = len(block)
-    return pl.DataFrame({name: cells.slice(n * size, size) for n, name in enumerate(block.columns)})
+    return cells
 
 
 def series_name(heading: str) -> str:

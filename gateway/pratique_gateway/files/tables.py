@@ -1,6 +1,5 @@
 """Reading a table: CSV, TSV, gzip or a workbook, with whatever stands above and below it."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
@@ -9,23 +8,25 @@ from pathlib import Path
 import polars as pl
 
 from pratique_gateway.errors import InputError
-from pratique_gateway.files.grids import (
-    MAX_CELL_LETTERS,
+from pratique_gateway.files.grids import Grid, Rows, TooWideError, open_grid
+from pratique_gateway.files.heading_rows import (
+    FIGURE,
     MAX_COLUMNS,
-    Grid,
-    Rows,
-    TooWideError,
-    open_grid,
+    find_headings,
+    is_caption,
+    tidy,
 )
-from pratique_gateway.files.sheet import BLANKS, Sheet, series_name
+from pratique_gateway.files.sheet import Sheet, series_name
 
 #: For a table that is read whole. One that is read in batches may set its own.
-MAX_BYTES = 100_000_000
+MAX_BYTES, MAX_ROWS, MAX_CELLS = 100_000_000, 250_000, 5_000_000
+MAX_CELL_LETTERS = 10_000
+
+# A spreadsheet may save a million empty rows under a table. They count for this much less.
+_EMPTY_ROWS_TO_ONE = 20
 
 _TOTAL = r"(?i)^(?:(?:grand |sub-?)?totals?|sum)(?:\s*[:(].*| \w+:?)?$"
 _REMARK = r"(?i)^(?:#\D|\*|```|(?:notes?|source)\b)|\S+ \S+ \S+ \S|: "
-_UNIT = re.compile(r"[(\[].*[)\]]|[%°].*|years?|yrs|days|n|units?|count|[dmy/.-]{8,10}|y/n|-", re.I)
-_FIGURE = re.compile(r"[\d\s.,:/-]+")
 
 
 class Table:
@@ -38,44 +39,51 @@ class Table:
         missing: Sequence[str],
     ) -> None:
         self.name, self.notes = name, grid.notes
-        self._grid, self._missing = grid, tuple(missing)
-        if not any(map(_filled, grid.top)):
+        self._grid, self._missing, self._rows_read = grid, tuple(missing), 0
+        top = [[tidy(cell) for cell in row] for row in grid.top]
+        if not any(map(any, top)):
             raise InputError(f"{name} is empty, or does not begin with a table.")
-        place = _heading_row(grid.top, is_known)
-        self._header = [_tidy(cell) for cell in grid.top[place]]
-        self._skip = place + 1
+        header, places = find_headings(top, is_known)
+        self._heading_rows, self._skip = [top[place] for place in places], places.stop
         if headings:
             # The file's own headings, if it has them after all, are not data.
-            is_data = any(map(_FIGURE.fullmatch, self._header)) or not any(
-                map(is_known, self._header)
-            )
+            is_data = any(map(FIGURE.fullmatch, header)) or not any(map(is_known, header))
             self._skip = 0 if is_data else self._skip
-            self._header = [_tidy(heading) for heading in headings]
-        if len(self._header) > MAX_COLUMNS:
+            header = [tidy(heading) for heading in headings]
+            self._heading_rows = [header]
+        elif len(places) > 1:
+            self.notes.append(f"Rows {places.stop - 1} and {places.stop} were read as headings.")
+        if len(header) > MAX_COLUMNS:
             raise InputError(f"{name} has more than {MAX_COLUMNS:,} columns.")
-        self.headings = _distinct(self._header)
-        below = _filled(grid.top[self._skip]) if 0 < self._skip < len(grid.top) else []
-        if set(below) - {"n", "N"} and all(map(_UNIT.fullmatch, below)):
+        self.headings = _distinct(header)
+        while 0 < self._skip < len(top) and is_caption(header, top[self._skip :], is_known):
             self._skip += 1
-            self.notes.append(f"Row {self._skip} was taken for units, as part of the headings.")
+            self.notes.append(f"Row {self._skip} was taken for units or captions, not for data.")
 
     def batches(self, progress: Callable[[float], None] = lambda share: None) -> Iterator[Sheet]:
         """A few megabytes at a time. Empty rows are left out."""
         first = self._skip + 1
         try:
-            for block, share in self._grid.blocks(self._skip, len(self.headings)):
+            for block in self._grid.blocks(self._skip, len(self.headings)):
                 yield self._sheet(block, first)
                 first += len(block)
-                progress(share)
+                self._rows_read += len(block)
+                progress(self._grid.share_read())
         except TooWideError as error:
             raise InputError(
                 f"{self.name}, row {error.args[0]} has more cells than the {len(self.headings)} "
-                "headings. Put quotation marks round a value that holds the separator, or name "
-                "every column with --columns."
+                "headings. Put quotation marks round a value that holds the separator, or give "
+                "every column a heading."
             ) from None
 
     def read(self, progress: Callable[[float], None] = lambda share: None) -> Sheet:
-        parts = list(self.batches(progress))
+        most, parts, rows = min(MAX_ROWS, MAX_CELLS // len(self.headings)), [], 0
+        for part in self.batches(progress):
+            parts.append(part)
+            rows += len(part) + len(part.aside)
+            if max(rows, self._rows_read // _EMPTY_ROWS_TO_ONE) > most:
+                wide = f" of {len(self.headings):,} columns" * (most < MAX_ROWS)
+                raise InputError(f"{self.name} has more than {most:,} rows{wide}. Split it.")
         if not parts:
             cells = {
                 heading: pl.Series(series_name(heading), [], pl.String) for heading in self.headings
@@ -114,10 +122,16 @@ class Table:
 
     def _not_data(self, block: pl.DataFrame, filled: pl.Series) -> pl.Series:
         lead = pl.coalesce(pl.all())
-        named = [pl.col(str(place)) == name for place, name in enumerate(self._header) if name]
+        repeats = (
+            pl.all_horizontal(
+                True,
+                *(pl.col(c) == name for c, name in zip(block.columns, row, strict=False) if name),
+            )
+            for row in self._heading_rows
+        )
         alone = pl.lit(filled == 1) & (block.width > 1)
         return block.select(
-            pl.when(pl.all_horizontal(True, *named))
+            pl.when(pl.any_horizontal(repeats))
             .then(pl.lit("repeats the headings"))
             .when(lead.str.contains(_TOTAL))
             .then(pl.lit("is a total"))
@@ -147,29 +161,8 @@ def open_table(
 def fit_of(is_known: Callable[[str], bool]) -> Callable[[Rows], int]:
     """The most headings that any of some rows has."""
     return lambda rows: max(
-        (sum(is_known(_tidy(cell)) for cell in row[:MAX_COLUMNS]) for row in rows), default=0
+        (sum(is_known(tidy(cell)) for cell in row[:MAX_COLUMNS]) for row in rows), default=0
     )
-
-
-def _heading_row(top: Rows, is_known: Callable[[str], bool]) -> int:
-    """A title is narrower than the table, and data has figures in it."""
-    widest = max(len(_filled(row)) for row in top)
-
-    def merit(place: int) -> tuple[bool, bool, int]:
-        cells = _filled(top[place][:MAX_COLUMNS])
-        known = sum(map(is_known, cells))
-        is_wordy = known > sum(bool(_FIGURE.fullmatch(cell)) for cell in cells)
-        return len(cells) * 2 > min(widest, MAX_COLUMNS) or known > 1, is_wordy, known * is_wordy
-
-    return max(range(len(top)), key=merit)
-
-
-def _filled(row: list[str]) -> list[str]:
-    return [cell for cell in map(_tidy, row) if cell]
-
-
-def _tidy(heading: str) -> str:
-    return re.sub(r"^'(?='*[=+@-])", "", " ".join(heading.strip(BLANKS).split()))
 
 
 def _distinct(header: list[str]) -> list[str]:

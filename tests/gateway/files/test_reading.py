@@ -52,7 +52,8 @@ def test_a_table_reads_alike_however_it_was_saved(tmp_path, content, rows):
 
 
 def test_rows_keep_their_numbers_across_batches_and_quoted_line_ends(tmp_path, monkeypatch):
-    monkeypatch.setattr(grids, "_BLOCK_LETTERS", 300)
+    for name, size in (("_BLOCK_CELLS", 90), ("_RUN_CELLS", 30), ("_LINE_LETTERS", 300)):
+        monkeypatch.setattr(grids, name, size)
     lines = [
         f'{n},"a\nb"' if n % 97 == 0 else "" if n % 5 == 0 else f"{n},x" for n in range(2, 900)
     ]
