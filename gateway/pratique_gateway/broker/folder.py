@@ -54,13 +54,16 @@ class BrokerFolder:
 
     def configure(self, port: int) -> None:
         """Write mosquitto.conf, and a certificate for the names that this machine has now."""
-        _, broker = self._old_and_due_identity()
-        self._save("broker", broker)
+        self.certify_broker()
         config = (
             "# Written by pratique from pratique.toml. Run Mosquitto from this folder.\n"
             f"listener {port} {self.settings.listen}\n{_SETTINGS}{COMMON_SETTINGS}"
         )
         _write(self.path / CONFIG_FILE, (config + self._shore_bridge()).encode())
+
+    def certify_broker(self) -> bool:
+        """Keep broker.pem fit for this machine's names and addresses. True if it had to change."""
+        return self._save("broker", self._old_and_due_identity()[1])
 
     def certify_page(self, hosts: Iterable[str], now: datetime) -> bool:
         """Keep page.pem and page.key fit for browsers. True if they had to change."""
@@ -157,6 +160,7 @@ class BrokerFolder:
             *self.settings.names,
             *filter(None, [self.settings.host]),
             *certificates.own_hosts(),
+            *([] if self.settings.listen.is_unspecified else [str(self.settings.listen)]),
         ]
         old = self._old("broker")
         return old, certificates.broker_identity(self._authority(), hosts, old)

@@ -11,6 +11,7 @@ from pratique_gateway.errors import InputError, UnavailableError
 log = logging.getLogger(__name__)
 
 _RETRY_S = 2
+_CERTIFY_PERIOD_S = 60
 
 
 class ShipBroker:
@@ -20,7 +21,7 @@ class ShipBroker:
 
     def __init__(self, folder: BrokerFolder, port: int) -> None:
         self._folder, self._port = folder, port
-        self._retry_at = 0.0
+        self._retry_at = self._certify_at = 0.0
         self.restarts = 0
 
     def __enter__(self) -> Self:
@@ -41,7 +42,23 @@ class ShipBroker:
         self.process.close()
 
     def tend(self) -> None:
-        if self.process.is_running or time.monotonic() < self._retry_at:
+        if not self.process.is_running:
+            self._restart()
+        elif time.monotonic() >= self._certify_at:
+            self._certify()
+
+    def _certify(self) -> None:
+        """The machine may be given its address, or another, after the broker has started."""
+        self._certify_at = time.monotonic() + _CERTIFY_PERIOD_S
+        try:
+            if self._folder.certify_broker():
+                self.process.reload()
+                log.info("The broker has a new certificate, for this machine's addresses.")
+        except (OSError, InputError) as error:
+            log.error("The broker's certificate cannot be renewed: %s", error)
+
+    def _restart(self) -> None:
+        if time.monotonic() < self._retry_at:
             return
         self._retry_at = time.monotonic() + _RETRY_S
         self.process.close()
