@@ -4,6 +4,7 @@ import json
 import os
 import re
 import resource
+import shutil
 import signal
 import socket
 import struct
@@ -80,25 +81,29 @@ def test_it_says_where_it_listens_and_refuses_to_run_twice(running, pratique):
     assert is_let_in(ship, "captain")
 
 
-def test_both_subscribers_in_the_manual_work(running):
-    ship, _ = running
+def first_line(ship, program, source, **environment):
+    command = [program, "-c", source.replace("8883", str(ship.broker.port))]
+    environment = os.environ | {"PASSWORD": PASSWORD} | environment
+    with subprocess.Popen(
+        command, cwd=ship.folder, env=environment, stdout=subprocess.PIPE
+    ) as subscriber:
+        try:
+            return json.loads(subscriber.stdout.readline())
+        finally:
+            subscriber.kill()
+
+
+def test_the_manuals_mosquitto_sub_works(running):
+    path = f"{find_program('mosquitto').parents[1] / 'bin'}:{os.environ['PATH']}"
+    if not shutil.which("mosquitto_sub", path=path):
+        pytest.skip("Mosquitto is installed without its clients (Debian's mosquitto-clients)")
     (line,) = re.findall(r"^mosquitto_sub .*", MANUAL, re.MULTILINE)
+    assert first_line(running[0], "sh", f"exec {line} -C 1", PATH=path)["population"] == 2
+
+
+def test_the_manuals_python_subscriber_works(running):
     (script,) = re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)
-    clients = find_program("mosquitto").parents[1] / "bin"
-    environment = os.environ | {"PASSWORD": PASSWORD, "PATH": f"{clients}:{os.environ['PATH']}"}
-
-    def first_line(program, source):
-        command = [program, "-c", source.replace("8883", str(ship.broker.port))]
-        with subprocess.Popen(
-            command, cwd=ship.folder, env=environment, stdout=subprocess.PIPE
-        ) as subscriber:
-            try:
-                return json.loads(subscriber.stdout.readline())
-            finally:
-                subscriber.kill()
-
-    assert first_line("sh", f"exec {line} -C 1")["population"] == 2
-    assert first_line(sys.executable, script) == 0
+    assert first_line(running[0], sys.executable, script) == 0
     assert len(script.splitlines()) <= 10
 
 
