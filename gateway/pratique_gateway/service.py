@@ -21,6 +21,7 @@ from pratique_gateway.link.steady_clock import SteadyClock
 from pratique_gateway.ship import SETTINGS_FILE, Ship, alone_in
 from pratique_gateway.situation.estimator import Estimator
 from pratique_gateway.store import fleet
+from pratique_gateway.store.database import require_room
 from pratique_gateway.store.newest import newest_time
 from pratique_gateway.systemd import Notifier
 
@@ -114,6 +115,8 @@ class Service:
         tend_at, is_ready = 0.0, False
         while not self._stopping:
             self.gateway.step(_POLL_S)
+            if self._stopping:  # the parts may have had the signal too, and have not failed
+                return
             becomes_ready = not is_ready and (self.gateway.link.ready or self.broker is None)
             if becomes_ready or time.monotonic() >= tend_at:
                 self._tend()
@@ -126,6 +129,7 @@ class Service:
     def _start(self) -> None:
         ship, settings = self.ship, self.ship.settings.broker
         self._running.enter_context(alone_in(ship.folder))
+        require_room(ship.db)
         if self._clock_trusted_by:
             perform(ship, [TrustClock()], self._clock_trusted_by, int(self._wall()))
         self.clock = SteadyClock(newest_time(ship.db), self._wall)

@@ -1,7 +1,7 @@
 import json
 
 from pratique_gateway.reports.technician import fleet
-from pratique_gateway.web.models import Fleet
+from pratique_gateway.web.models_fleet import Fleet
 
 
 def hail(bench, name, **said):

@@ -34,7 +34,7 @@ def office(tmp_path):
 
 @pytest.fixture
 def saved(office, tmp_path):
-    office.run(f"backup {tmp_path}/saved.zip")
+    office.run(f"backup {tmp_path}/saved.zip --plain")
     return tmp_path / "saved.zip"
 
 
@@ -131,8 +131,7 @@ def test_a_ship_is_replaced_only_when_told_and_idle_and_what_is_forgotten_is_sai
     with Ship(office.folder):
         assert "Another program" in office.refusal(f"restore {saved} --replace")
     done = json.loads(office.run(f"restore {saved} --replace --json"))
-    assert done["forgotten"] == {"erasures": 1, "revoked": ["a"], "enrolled": ["late"]}
-    assert office.status("population") == (2,)
+    assert done["forgotten"] == {"erasures": 0, "revoked": [], "enrolled": ["late"]}
     assert office.status("population", options=f"--ship {done['kept_aside']}") == (1,)
     named = json.loads(office.run("erase ann --yes --json"))["backups"]
     assert named == [str(saved), done["kept_aside"]]

@@ -4,8 +4,8 @@ import os
 import shutil
 import sqlite3
 import tempfile
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,32 +15,46 @@ from pratique_gateway.errors import InputError
 from pratique_gateway.ship import DATABASE_FILE, SETTINGS_FILE, InUseError, Ship, alone_in
 from pratique_gateway.store import archive, backups, changes, erasures
 from pratique_gateway.store.backups import Backup
-from pratique_gateway.store.database import copy_database, damage, open_database, writing
+from pratique_gateway.store.database import (
+    copy_database,
+    damage,
+    open_database,
+    used_bytes,
+    writing,
+)
 
 USUAL_FOLDER = "backups"
 DRAFT = ".pratique-draft-"
+_SPARE_BYTES = 2**24  # so that `serve` can go on writing meanwhile
 
 
 @dataclass(frozen=True)
 class Made:
     path: str
     bytes: int
+    encrypted: bool
     files: list[str]
     warnings: list[str]
 
 
-def back_up(ship: Ship, target: Path | None, now: int) -> Made:
-    """`target` is a new file, or a folder. The file has its name only once it is verified."""
+def back_up(
+    ship: Ship, target: Path | None, now: int, passphrase: Callable[[], str] | None = None
+) -> Made:
+    """`target` is a new file, or a folder. The file has its name only once it is verified.
+
+    One outside the ship's folder is encrypted, if there is a `passphrase` to ask for.
+    """
     try:
-        path = _place(ship, target, now)
+        path, must_encrypt = _place(ship, target, now, passphrase is not None)
         if os.fsencode(path).decode(errors="replace") != str(path):  # SQLite takes only Unicode
             raise InputError(f"{str(path)!a} is not a name in UTF-8. Give another name.")
+        secret = passphrase() if passphrase and must_encrypt else None
         files, warnings = _files(ship)
-        with draft_in(path.parent) as draft:
-            files[DATABASE_FILE] = draft / DATABASE_FILE
+        with draft_in(path.parent) as draft, ExitStack() as cleanup:
+            scratch = draft if secret is None else cleanup.enter_context(_scratch(ship, draft))
+            files[DATABASE_FILE] = scratch / DATABASE_FILE
             last_change = _snapshot(ship, files[DATABASE_FILE])
-            archive.write(draft / "archive", files, now)
-            archive.verify(draft / "archive")
+            archive.write(draft / "archive", files, now, secret)
             _require_new(path)
             (draft / "archive").rename(path)
         archive.sync(path.parent)
@@ -55,11 +69,11 @@ def back_up(ship: Ship, target: Path | None, now: int) -> Made:
     except sqlite3.OperationalError as error:  # a full disk is a good reason for a backup
         warnings.append(f"The ship could not record it ({error}), so an erasure will not name it.")
     made = path.stat()
-    if made.st_mode & 0o077:
+    if secret is None and made.st_mode & 0o077:
         warnings.append("That disk keeps no permissions: whoever has it can read the backup.")
-    if made.st_dev == ship.folder.stat().st_dev:
+    if _share_a_disk(path, ship.folder):
         warnings.append("It is on the ship's own disk, and would be lost with it. Use another too.")
-    return Made(str(path), made.st_size, sorted(files), warnings)
+    return Made(str(path), made.st_size, secret is not None, sorted(files), warnings)
 
 
 def remove_stale_drafts(folder: Path) -> None:
@@ -89,14 +103,44 @@ def unused(folder: Path, stem: str, suffix: str = "") -> Path:
     return path
 
 
-def _place(ship: Ship, target: Path | None, now: int) -> Path:
+def _place(ship: Ship, target: Path | None, now: int, may_encrypt: bool) -> tuple[Path, bool]:
+    """The file, and whether it is to be encrypted."""
     if target is None:
         target = ship.folder / USUAL_FOLDER
         target.mkdir(mode=0o700, exist_ok=True)
-    if target.is_dir():
-        return unused(target.resolve(), f"{ship.settings.name}-{stamp(now)}", ".zip")
-    _require_new(target)
-    return target.resolve()
+    is_folder = target.is_dir()
+    if not is_folder:
+        _require_new(target)
+    folder = target.resolve() if is_folder else target.resolve().parent
+    # A stick may be mounted inside the ship's folder, or linked from it.
+    is_at_home = _share_a_disk(folder, ship.folder) and folder.is_relative_to(ship.folder.resolve())
+    must_encrypt = may_encrypt and not is_at_home
+    stem, suffix = f"{ship.settings.name}-{stamp(now)}", ".zip.age" if must_encrypt else ".zip"
+    return unused(folder, stem, suffix) if is_folder else target.resolve(), must_encrypt
+
+
+def _share_a_disk(one: Path, other: Path) -> bool:
+    return one.stat().st_dev == other.stat().st_dev
+
+
+def scratch_folders(ship: Ship) -> list[Path]:
+    """Where the database may be copied before it is encrypted, best first."""
+    return [ship.folder, Path("/dev/shm"), Path(os.environ.get("TMPDIR", "/var/tmp"))]
+
+
+def _scratch(ship: Ship, target: Path) -> AbstractContextManager[Path]:
+    """The copy is in the clear, so it goes on the target's disk only if the ship is there too."""
+    size = used_bytes(ship.db)
+    for folder in scratch_folders(ship):
+        is_allowed = os.access(folder, os.W_OK) and (
+            folder == ship.folder or not _share_a_disk(folder, target)
+        )
+        if is_allowed and shutil.disk_usage(folder).free > size + _SPARE_BYTES:
+            return draft_in(folder)
+    raise InputError(
+        f"There is no room to copy the database ({size / 1e6:,.0f} MB) before it is encrypted. "
+        "Free some space, or set TMPDIR to a folder on a third disk. No backup was made."
+    )
 
 
 def _require_new(path: Path) -> None:

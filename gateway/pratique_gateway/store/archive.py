@@ -1,4 +1,4 @@
-"""A backup: a zip file of the ship's files, and a manifest that lists them.
+"""A backup: a zip file of the ship's files, and a manifest that lists them. It may be encrypted.
 
 Nothing is compressed: most of a large ship is random identifiers, which take long and gain little.
 """
@@ -9,13 +9,14 @@ import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Annotated
+from typing import IO, Annotated, cast
 from zipfile import BadZipFile, ZipFile
 
 from pydantic import AfterValidator, BaseModel, Field, NonNegativeInt
 
 from pratique_gateway.errors import InputError
 from pratique_gateway.store.database import MIGRATIONS
+from pratique_gateway.store.encryption import Encrypting, decrypted
 
 FORMAT = 1
 MANIFEST = "pratique-backup.json"
@@ -47,8 +48,23 @@ class Manifest(Version):
     files: dict[Annotated[str, AfterValidator(_checked)], NonNegativeInt]
 
 
-def write(path: Path, files: Mapping[str, Path], time: int) -> None:
-    with _new_file(path) as file, ZipFile(file, "w") as archive:
+def write(path: Path, files: Mapping[str, Path], time: int, passphrase: str | None) -> None:
+    """It is read back and checked. With a passphrase, nothing reaches the disk in the clear."""
+    if passphrase is None:
+        with new_file(path) as file:
+            _pack(file, files, time)
+        verify(path)
+        return
+    with new_file(path) as file:
+        stream = Encrypting(file, passphrase)
+        _pack(cast(IO[bytes], stream), files, time)
+        stream.finish()
+    for _ in decrypted(path, passphrase):
+        pass
+
+
+def _pack(file: IO[bytes], files: Mapping[str, Path], time: int) -> None:
+    with ZipFile(file, "w") as archive:
         for name, source in files.items():
             with source.open("rb") as content, archive.open(name, "w", force_zip64=True) as member:
                 shutil.copyfileobj(content, member, _PIECE_BYTES)
@@ -57,15 +73,20 @@ def write(path: Path, files: Mapping[str, Path], time: int) -> None:
         archive.writestr(MANIFEST, manifest.model_dump_json(indent=1))
 
 
+def decrypt(source: Path, target: Path, passphrase: str) -> None:
+    with new_file(target) as file:
+        file.writelines(decrypted(source, passphrase))
+
+
 def manifest_of(path: Path) -> Manifest:
     with _opened(path) as archive:
         if MANIFEST not in archive.namelist():
-            raise InputError(f"{path} is not a backup of a ship.")
+            raise InputError("The file is not a backup of a ship.")
         with archive.open(MANIFEST) as member:
             text = member.read(_MAX_MANIFEST_BYTES)
         version = Version.model_validate_json(text)
         if version.format > FORMAT or version.schema_version > len(MIGRATIONS):
-            raise InputError(f"{path} was made by a newer pratique. Upgrade to restore it.")
+            raise InputError("The backup was made by a newer pratique. Upgrade to restore it.")
         return Manifest.model_validate_json(text)
 
 
@@ -82,7 +103,7 @@ def verify(path: Path, unpack_into: Path | None = None) -> None:
                         pass
                 else:
                     (unpack_into / name).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-                    with _new_file(unpack_into / name) as file:
+                    with new_file(unpack_into / name) as file:
                         shutil.copyfileobj(member, file, _PIECE_BYTES)
 
 
@@ -102,11 +123,11 @@ def _opened(path: Path) -> Iterator[ZipFile]:
             yield archive
     # RuntimeError is a password or a compression that we never use.
     except (BadZipFile, zlib.error, EOFError, KeyError, ValueError, RuntimeError) as error:
-        raise InputError(f"{path} is damaged, or is not a backup of a ship.") from error
+        raise InputError("The file is damaged, or is not a backup of a ship.") from error
 
 
 @contextmanager
-def _new_file(path: Path) -> Iterator[IO[bytes]]:
+def new_file(path: Path) -> Iterator[IO[bytes]]:
     with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
         yield file
         file.flush()

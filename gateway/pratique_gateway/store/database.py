@@ -58,21 +58,23 @@ def create_database(path: Path) -> None:
     path.touch(mode=0o600, exist_ok=False)
     db = sqlite3.connect(path, isolation_level=None)
     db.execute("PRAGMA journal_mode = WAL")
-    _migrate(db, 0)
+    _migrate(db)
     db.close()
 
 
 def open_database(path: Path) -> Database:
-    """A file that is missing, damaged or too new is refused as it is, never replaced."""
+    """A file that is missing, damaged or too new is refused as it is, never replaced.
+
+    On a full disk it can still be read, and `writing` says why it cannot be written.
+    """
     _require_sqlite()
     try:
-        db = sqlite3.connect(_existing(path), uri=True, isolation_level=None, timeout=_LOCK_WAIT_S)
-        (version,) = db.execute("PRAGMA user_version").fetchone()
+        db = _connect(path)
     except sqlite3.DatabaseError as error:
         if not os.path.lexists(path):
             raise InputError(f"{path} is missing. Restore it from a backup.") from error
         raise explained(error, path) or InputError(f"{path}: {error}.") from error
-    if not 0 < version <= len(MIGRATIONS):
+    if not 0 < (version := _version(db)) <= len(MIGRATIONS):
         db.close()
         raise InputError(
             f"{path} was written by a newer pratique (schema {version}). Upgrade to open it."
@@ -83,20 +85,72 @@ def open_database(path: Path) -> Database:
     db.execute("PRAGMA secure_delete = ON")  # not every build's default
     # Or the log stays as large as the largest import, for as long as `serve` has it open.
     db.execute(f"PRAGMA journal_size_limit = {_LOG_BYTES}")
-    if version < len(MIGRATIONS):
-        _migrate(db, version)
+    return _made_current(db) if version < len(MIGRATIONS) else db
+
+
+class _OnFullDisk(sqlite3.Connection):
+    """A connection that is only for reading, because the disk had no room when it was opened."""
+
+
+def _connect(path: Path) -> Database:
+    def connect(uri: str, kind: type[Database]) -> Database:
+        db = sqlite3.connect(uri, _LOCK_WAIT_S, uri=True, isolation_level=None, factory=kind)
+        try:
+            _version(db)
+        except sqlite3.Error:
+            db.close()
+            raise
+        return db
+
+    try:
+        return connect(_existing(path), Database)
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorcode != sqlite3.SQLITE_IOERR_SHMSIZE:
+            raise
+    # There is no room for the index of the write-ahead log. This way SQLite keeps it in memory.
+    return connect(_existing(path, "ro&readonly_shm=1"), _OnFullDisk)
+
+
+def _version(db: Database) -> int:
+    return int(db.execute("PRAGMA user_version").fetchone()[0])
+
+
+def _made_current(db: Database) -> Database:
+    """`db` itself, or a migrated copy of it if its disk has no room for the migration."""
+    try:
+        require_room(db)
+        _migrate(db)
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorcode & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
+            # With no name, it is a private file in SQLITE_TMPDIR that goes when it is closed.
+            copy = sqlite3.connect("", isolation_level=None, factory=_OnFullDisk)
+            with closing(db):
+                db.backup(copy)
+            _migrate(copy)
+            return copy
+        if _version(db) != len(MIGRATIONS):  # else another program has just migrated it
+            raise
     return db
 
 
-def _migrate(db: Database, version: int) -> None:
-    steps = "\n".join(MIGRATIONS[version:])
+def _migrate(db: Database) -> None:
+    steps = "\n".join(MIGRATIONS[_version(db) :])
     with db:
         db.executescript(f"BEGIN IMMEDIATE; {steps} PRAGMA user_version = {len(MIGRATIONS)};")
+
+
+def require_room(db: Database) -> None:
+    """Raises as SQLite does on a full disk, if that is how the disk was when `db` was opened."""
+    if isinstance(db, _OnFullDisk):
+        error = sqlite3.OperationalError("database or disk is full")
+        error.sqlite_errorcode = sqlite3.SQLITE_FULL
+        raise error
 
 
 @contextmanager
 def writing(db: Database) -> Iterator[None]:
     """All or nothing, and on disk when it returns."""
+    require_room(db)
     db.execute("BEGIN IMMEDIATE")
     with db:
         yield
@@ -120,6 +174,12 @@ def copy_database(db: Database, path: Path) -> None:
         copy.execute("PRAGMA journal_mode = WAL")
 
 
+def used_bytes(db: Database) -> int:
+    query = """SELECT (page_count - freelist_count) * page_size
+               FROM pragma_page_count, pragma_freelist_count, pragma_page_size"""
+    return int(db.execute(query).fetchone()[0])
+
+
 def is_open_elsewhere(path: Path) -> bool:
     try:
         with closing(sqlite3.connect(_existing(path), uri=True, timeout=0)) as db:
@@ -129,8 +189,8 @@ def is_open_elsewhere(path: Path) -> bool:
     return False
 
 
-def _existing(path: Path) -> str:
-    return f"{path.resolve().as_uri()}?mode=rw"
+def _existing(path: Path, mode: str = "rw") -> str:
+    return f"{path.resolve().as_uri()}?mode={mode}"
 
 
 def empty_log(db: Database) -> bool:

@@ -1,6 +1,6 @@
 """That people were erased, and never who."""
 
-from pratique_gateway.store.database import Database, empty_log, writing
+from pratique_gateway.store.database import Database, empty_log, require_room, writing
 
 
 def add(db: Database, change: int) -> None:
@@ -10,10 +10,6 @@ def add(db: Database, change: int) -> None:
 def latest(db: Database) -> int:
     """Whatever was read under another value may hold someone who is now erased."""
     return int(db.execute("SELECT coalesce(max(change), 0) FROM erasures").fetchone()[0])
-
-
-def count(db: Database) -> int:
-    return int(db.execute("SELECT count(*) FROM erasures").fetchone()[0])
 
 
 def keyless_nodes(db: Database) -> set[int]:
@@ -30,6 +26,7 @@ def scrub(db: Database) -> bool:
     Zeroing what is deleted is not enough: a row that once moved left a copy in its old page.
     """
     last = latest(db)
+    require_room(db)
     db.execute("VACUUM")
     if not empty_log(db):
         return False

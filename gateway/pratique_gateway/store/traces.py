@@ -49,6 +49,10 @@ def first_change(db: Database, people: Collection[int]) -> int:
     return int(db.execute(query).fetchone()[0])
 
 
+def is_stored(db: Database, code: str) -> bool:
+    return db.execute("SELECT 1 FROM people WHERE code = ?", (code,)).fetchone() is not None
+
+
 def all_details(db: Database) -> Iterator[tuple[int, dict[str, str]]]:
     """Person and details, whether they stand or not."""
     return (

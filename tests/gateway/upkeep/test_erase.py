@@ -240,7 +240,7 @@ def test_no_file_has_their_id_name_or_words_and_the_backups_are_named(office, tm
         "order quarantine N1 --reason 'met ZQ7731' --on 2026-03-03",
         "badge enrol ZQ7731",
         "badge assign ZQ7731 ZQ7731",
-        f"backup {tmp_path}/first.zip",
+        f"backup {tmp_path}/first.zip --plain",
     )
     words = [b"zq7731", b"zqdup", b"zebulon", b"quixote", b"xylazine", b"quaggaitis"]
     with Ship(office.folder) as serving:  # an open connection keeps the write-ahead log
@@ -263,7 +263,7 @@ def test_no_file_has_their_id_name_or_words_and_the_backups_are_named(office, tm
 def test_it_asks_first_and_finds_someone_whose_entry_was_undone(office, tmp_path):
     assert "Nothing was erased" in office.refusal("erase ZQ7731")
     assert "Nobody" in office.refusal("erase nobody --yes")
-    office.run(f"backup {tmp_path}/before.zip", "record embark GHOST9", "undo")
+    office.run(f"backup {tmp_path}/before.zip --plain", "record embark GHOST9", "undo")
     assert json.loads(office.run("erase GHOST9 --yes --json"))["backups"] == []
     assert b"GHOST9" not in on_disk(office.folder)
 
