@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from unicodedata import combining, normalize
 
 from pratique_gateway.errors import InputError
 
@@ -12,6 +13,13 @@ NO = frozenset({"n", "no", "false", "f", "0", "0.0"})
 def plain(name: str) -> str:
     """`Date of onset`, `date.of.onset` and `DATE_OF_ONSET` are all `dateofonset`."""
     return re.sub(r"[\W_]+", "", name.casefold()) or name
+
+
+def folded(text: str) -> str:
+    """In lower case and without accents, so that `Négatif` is `negatif`."""
+    if text.isascii():
+        return text.lower()
+    return "".join(c for c in normalize("NFKD", text).casefold() if not combining(c))
 
 
 def choose(name: str, choices: Collection[str], what: str) -> str:
