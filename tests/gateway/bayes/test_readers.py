@@ -100,6 +100,29 @@ def test_labels_that_pyagrum_does_not_quote_or_escape_are_kept(tmp_path, suffix)
     assert_same(read_network(tmp_path / f"n.{suffix}"), oracle)
 
 
+@pytest.mark.parametrize("states", [("(0,5]", "(5,10]"), ("[-Inf, 2.5)", "[2.5, 1e+03)")])
+@pytest.mark.parametrize(
+    ("suffix", "text"),
+    [
+        ("bif", "variable a { type discrete [2] { LO, HI }; } probability (a) { table .7, .3; }"
+         "variable b { type discrete [2] { LO HI }; }"
+         "probability (b | a) { (HI) 1, 0; (LO) 0, 1; }"),
+        ("net", "node a { states = (LO HI); } node b { states = (LO HI); }"
+         "potential (a) { data = (.7 .3); } potential (b | a) { data = ((0 1) (1 0)); }"),
+        ("xdsl", '<smile><nodes><cpt id="a"><state id="LO"/><state id="HI"/>'
+         '<probabilities>.7 .3</probabilities></cpt><deterministic id="b"><state id="LO"/>'
+         '<state id="HI"/><parents>a</parents><resultingstates>HI LO</resultingstates>'
+         "</deterministic></nodes></smile>"),
+    ],
+)  # fmt: skip
+def test_a_state_may_be_an_interval(tmp_path, suffix, text, states):
+    (path := tmp_path / f"n.{suffix}").write_text(
+        text.replace("LO", states[0]).replace("HI", states[1])
+    )
+    b = read_network(path).variables["b"]
+    assert (b.states, b.table.tolist()) == (states, [[0, 1], [1, 0]])
+
+
 def test_the_bnlearn_networks_match_pyagrums_reading(reference):
     paths = list((reference / "data" / "networks").glob("*.bif"))
     assert paths

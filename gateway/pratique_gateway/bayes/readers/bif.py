@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from pratique_gateway.bayes.network import Variable
 from pratique_gateway.bayes.readers.draft import Draft, read_numbers
-from pratique_gateway.bayes.readers.scanner import QUOTED, Scanner, split_names, unquote
+from pratique_gateway.bayes.readers.scanner import INTERVAL, QUOTED, Scanner, split_names, unquote
 from pratique_gateway.errors import InputError
 
 COMMENT = r"//[^\n]*|/\*.*?(?:\*/|\Z)"
@@ -129,11 +129,13 @@ def _family(draft: Draft, heading: str) -> tuple[str, tuple[str, ...]]:
 def _counted_names(text: str, count: int) -> tuple[str, ...]:
     """Names that are apart by commas or, failing that, by spaces."""
     parts = _split(text, ",")
+    if len(parts) != count:
+        parts = _split(text, ",", whole=f"{QUOTED}|{INTERVAL}")
     names = split_names(parts[0]) if len(parts) == 1 != count else tuple(map(unquote, parts))
     if len(names) != count:
         raise InputError(f"expected {count} states, found {len(names)} in {text[:60]!r}")
     return names
 
 
-def _split(text: str, separators: str) -> list[str]:
-    return [part for part in re.findall(rf"(?:{QUOTED}|[^{separators}])+", text) if part.strip()]
+def _split(text: str, separators: str, whole: str = QUOTED) -> list[str]:
+    return [part for part in re.findall(rf"(?:{whole}|[^{separators}])+", text) if part.strip()]

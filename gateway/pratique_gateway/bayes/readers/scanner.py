@@ -11,6 +11,9 @@ from contextlib import contextmanager
 from pratique_gateway.errors import InputError
 
 QUOTED = r'"(?:[^"\\]|\\.)*+"'
+# As R's cut() and pandas name a range, with a comma inside: (0,5] or [-Inf, 2.5).
+_BOUND = r"\s*[-+]?(?:[\d.][\d.eE+-]{0,30}|(?i:inf\w{0,5}))\s*"
+INTERVAL = rf"[(\[\]]{_BOUND}[,;]{_BOUND}[)\]\[]"
 
 
 class Scanner:
@@ -49,7 +52,7 @@ class Scanner:
         """The text up to the pattern `stop`, without comments. Moves past the stop."""
         start = self.mark()
         landmarks = re.compile(
-            rf"{QUOTED}|(?P<comment>{self._comment})|(?P<stop>{stop})", re.DOTALL
+            rf"{QUOTED}|{INTERVAL}|(?P<comment>{self._comment})|(?P<stop>{stop})", re.DOTALL
         )
         pieces = []
         for found in landmarks.finditer(self._text, start):
@@ -75,7 +78,7 @@ class Scanner:
 
 def split_names(text: str) -> tuple[str, ...]:
     """Names that are quoted or apart by spaces."""
-    return tuple(map(unquote, re.findall(rf"{QUOTED}|\S+", text)))
+    return tuple(map(unquote, re.findall(rf"{QUOTED}|{INTERVAL}(?!\S)|\S+", text)))
 
 
 def unquote(name: str) -> str:

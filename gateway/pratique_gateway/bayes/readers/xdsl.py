@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from pratique_gateway.bayes.network import Variable, normalise_rows
 from pratique_gateway.bayes.readers.draft import Draft, read_numbers
+from pratique_gateway.bayes.readers.scanner import split_names
 from pratique_gateway.errors import InputError
 
 KINDS = ("cpt", "deterministic", "noisymax")
@@ -60,7 +61,8 @@ def _agrum_version(root: Element) -> tuple[int, int] | None:
 def _deterministic(
     draft: Draft, name: str, node: Element, shape: tuple[int, ...]
 ) -> NDArray[np.bool_]:
-    results = [draft.state_index(name, s) for s in node.findtext("resultingstates", "").split()]
+    states = split_names(node.findtext("resultingstates", ""))
+    results = [draft.state_index(name, state) for state in states]
     if len(results) != (rows := np.prod(shape[:-1], dtype=int)):
         raise InputError(f"expected {rows} resulting states for {name}, found {len(results)}")
     return np.reshape(np.equal.outer(results, np.arange(shape[-1])), shape)
