@@ -3,18 +3,24 @@
 import re
 from dataclasses import dataclass, replace
 from datetime import datetime
+from typing import cast
 
 import polars as pl
 
 from pratique_gateway.clock import DAY_S
 from pratique_gateway.errors import InputError
-from pratique_gateway.files.contacts_units import durations, metres, ungrouped
+from pratique_gateway.files.contacts_units import (
+    durations,
+    how_to_name_a_duration,
+    metres,
+    ungrouped,
+)
 from pratique_gateway.files.dates import DateReader
 from pratique_gateway.files.headings import either_way, no_column
 from pratique_gateway.files.sheet import Sheet
 from pratique_gateway.files.spellings import time_of_day
 from pratique_gateway.files.tables import Table
-from pratique_gateway.files.values import as_numbers, each_distinct
+from pratique_gateway.files.values import as_numbers, each_distinct, numbers
 
 _WHO = "id person personid user userid node badge badgeid tag crew crewid participant name"
 _LENGTH = "duration total contact exposure time length totalduration contactduration"
@@ -44,6 +50,7 @@ FIELDS = {
 }
 _LENGTHS = ("seconds", "minutes", "hours", "duration")
 _SERIAL_DAYS = (36_526, 73_051)  # this century
+_HOUR_AS_NUMBER = r"^(?:\d{4}|\d\d?\.\d\d|0[.,]\d{3,})$"
 _TIMESTAMP = r"^(?:19[1-9]|2\d\d)\d-"  # a workbook dates a bare time in 1899 or 1904
 
 
@@ -58,9 +65,25 @@ def headings_for(table: Table, has_distances: bool) -> list[str]:
     elif len(rest) == 1 and re.match(r"[\d.]", cells[3]):
         raise InputError(
             f"{table.name} has no headings, and a fourth column of numbers. If they are distances, "
-            "give --within METRES. Otherwise name the columns, as in --columns day,a,b,minutes."
+            "give --within METRES. Otherwise name the columns with --columns, from day, time, a, "
+            "b, seconds, minutes and hours."
         )
     return ["time", "a", "b", *rest]
+
+
+def clock_step(sheet: Sheet, found: dict[str, str], heading: str) -> int | None:
+    """The tick, if the numbers never fall in a day, and many follow their pair's last by one."""
+    ticks = sheet[heading].cast(pl.Int64, strict=False)
+    days = sheet[found["day"]] if "day" in found else None
+    rows = pl.DataFrame(
+        {"tick": ticks, "a": sheet[found["a"]], "b": sheet[found["b"]], "day": days}
+    )
+    rise = pl.col("tick").diff()
+    if ticks.has_nulls() or rows.select((rise.over("day") < 0).any()).item():
+        return None
+    rises = rows.select(rise.over("day", "a", "b")).to_series()
+    step = rises.filter(rises > 0).min()
+    return cast(int, step) if step and (rises == step).sum() >= max(3, len(rows) / 3) else None
 
 
 @dataclass
@@ -78,6 +101,8 @@ class Shape:
         self.has_slots = not self._length and "end" not in self.found
         #: Whether the times are plain numbers, as far as the file has been read.
         self.is_counted = False
+        #: Whether they are a running clock beside a column of days.
+        self.is_running = False
         start = self.dates.start
         start = start.date() if isinstance(start, datetime) else start
         self._day_numbers = replace(self.dates, start=start, unit_s=None)
@@ -85,7 +110,7 @@ class Shape:
     def check(self, table: Table, has_period: bool) -> None:
         name, found = table.name, self.found
         if not self._length and not self.is_dated:
-            raise no_column(name, table.headings, "minutes")
+            raise no_column(name, table.headings, "duration")
         if not self.is_dated and not has_period:
             raise InputError(
                 f"{name} has totals but no dates. Give the days that they cover with "
@@ -123,6 +148,8 @@ class Shape:
 
     def _moments(self, sheet: Sheet, heading: str | None) -> pl.DataFrame:
         day = self.found.get("day")
+        if heading and day and self._is_running_clock(sheet, heading):
+            return self._on_running_clock(sheet, day, heading)
         if heading and self._is_time_of_day(sheet, heading):
             if day is None:
                 raise no_column(sheet.name, list(sheet.cells), "day")
@@ -143,12 +170,42 @@ class Shape:
         # With no duration the hour is needed, though it may be midnight throughout.
         timeless = moments["time"].is_null() & moments["day"].is_not_null()
         if not (heading and is_number):
-            why = "has no time of day, and no column gives a duration: --map minutes=COLUMN."
+            why = "has no time of day, and no column gives a duration: --map duration=COLUMN."
             sheet.check(column, timeless & ~sheet[column].str.contains(":"), why)
         midnights = self.dates.clock.from_local((moments["day"].fill_null(0) * DAY_S).to_numpy())
         return moments.with_columns(
             time=pl.when(timeless).then(pl.Series(midnights)).otherwise("time")
         )
+
+    def _is_running_clock(self, sheet: Sheet, heading: str) -> bool:
+        """Beside a date, a number is that only if it has been given a unit."""
+        column = sheet[heading]
+        self.is_running = self.is_running or bool(
+            self.dates.unit_s
+            and self.has_slots
+            and _is_number(column)
+            and not _is_unix_time(column)
+            and not column.str.contains(_HOUR_AS_NUMBER).all()
+        )
+        return self.is_running
+
+    def _on_running_clock(self, sheet: Sheet, day: str, heading: str) -> pl.DataFrame:
+        """The day is the file's own. The clock tells only that day's moments apart."""
+        self.is_counted = True
+        days = self._days(sheet, day)["day"]
+        seconds = (numbers(sheet, heading) * self.dates.unit_s).clip(0, 2**40).cast(pl.Int64)
+        since_first = pl.DataFrame({"day": days, "s": seconds}).select(
+            pl.col("s") - pl.col("s").min().over("day")
+        )
+        why = "is over a day after that day's first time. Is --time-unit right?"
+        sheet.check(heading, since_first.to_series() >= DAY_S, why)
+        self.dates.notes.append(
+            f"{heading!r} was read as a running clock. Days are from {day!r}, and the hours of the "
+            "day are right only if the clock began at midnight."
+        )
+        local = days * DAY_S + seconds % DAY_S
+        times = pl.Series(self.dates.clock.from_local(local.fill_null(0).to_numpy()))
+        return pl.select(day=pl.when(local.is_not_null()).then(days), time=times)
 
     def _days(self, sheet: Sheet, heading: str, hours: str | None = None) -> pl.DataFrame:
         """A number here is in days, whatever unit the durations have."""
@@ -170,15 +227,21 @@ class Shape:
             return first is None or bool(
                 time_of_day(str(first)) and not re.match(_TIMESTAMP, str(first))
             )
-        if "day" not in self.found or as_numbers(texts.head(1))[0] > 100 * DAY_S:
+        if "day" not in self.found or _is_unix_time(texts):
             return False
         sheet.check(
             heading,
-            ~sheet[heading].str.contains(r"^(?:\d{4}|\d\d?\.\d\d|0[.,]\d{3,})$"),
-            f"beside a date is not a time of day. Write it as 14:30, or if it is a duration, "
-            f"give --map minutes={heading}.",
+            ~sheet[heading].str.contains(_HOUR_AS_NUMBER),
+            f"beside a date is not a time of day. Write it as 14:30. "
+            f"{how_to_name_a_duration(heading)}"
+            + " If it is a running clock, say what it counts: --time-unit seconds or minutes."
+            * self.has_slots,
         )
         return True
+
+
+def _is_unix_time(column: pl.Series) -> bool:
+    return (as_numbers(column.drop_nulls().head(1)) > 100 * DAY_S).any()
 
 
 def _is_number(column: pl.Series) -> bool:

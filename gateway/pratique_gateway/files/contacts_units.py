@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from pratique_gateway.files.dates import UNIT_SECONDS
-from pratique_gateway.files.sheet import Sheet
+from pratique_gateway.files.sheet import Sheet, map_option
 from pratique_gateway.files.values import as_numbers, checked, each_distinct, numbers
 
 _UNITS = {3600: "h|hrs?|hours?", 60: "m|mins?|minutes?", 1: "s|secs?|seconds?"}
@@ -25,7 +25,9 @@ def durations(sheet: Sheet, heading: str, field: str, given_unit_s: int | None) 
     column = ungrouped(sheet[heading], is_whole=unit == 1)
     plain = as_numbers(column)
     if unit is None:
-        why = "has no unit. Give it with --time-unit seconds, minutes or hours."
+        why = f"has no unit. {how_to_name_a_duration(heading)}"
+        if "time" in heading.lower():
+            why += f" If it is a running clock, give {map_option('time', heading)}."
         sheet.check(heading, plain.is_not_null(), why)
     elif unit == 60:
         why = "could be thousands or a decimal. Write 1234 or 1.23."
@@ -38,9 +40,17 @@ def durations(sheet: Sheet, heading: str, field: str, given_unit_s: int | None) 
     return seconds.round().cast(pl.Int64)
 
 
+def how_to_name_a_duration(heading: str) -> str:
+    """Not by `--time-unit`, which would change what the file's times mean as well."""
+    *ways, last = (map_option(unit, heading) for unit in ("seconds", "minutes", "hours"))
+    return f"If it is how long the contact lasted, give {', '.join(ways)} or {last}."
+
+
 def metres(sheet: Sheet, heading: str) -> pl.Series:
     distances = numbers(sheet, heading)
-    sheet.check(heading, distances < 0, "is not a distance. If it means none, give --missing.")
+    sheet.check(
+        heading, distances < 0, "is not a distance. If it means none, give --missing VALUE."
+    )
     return distances * next((m for unit, m in _METRES.items() if _names(heading, unit)), 1)
 
 

@@ -8,8 +8,10 @@ from itertools import pairwise
 import polars as pl
 
 from pratique_gateway.clock import DAY_S, ShipClock, to_date, to_day
-from pratique_gateway.files.sheet import Sheet
+from pratique_gateway.files.date_parts import columns_of_dates, from_parts, may_be_weekdays
+from pratique_gateway.files.sheet import Sheet, map_option
 from pratique_gateway.files.spellings import TIME_PART, Written, time_of_day, written_date
+from pratique_gateway.files.swapped_dates import could_be_swapped, seem_swapped, swapped_back
 from pratique_gateway.files.values import as_numbers, each_distinct
 
 UNIT_SECONDS = {"seconds": 1, "minutes": 60, "hours": 3600, "days": DAY_S, "weeks": 7 * DAY_S}
@@ -37,7 +39,13 @@ class DateReader:
     start: date | None = None
     unit_s: int | None = None
     notes: list[str] = field(default_factory=list)
+    #: The field that each heading is read as, so that a question can name its answer.
+    fields: dict[str, str] = field(default_factory=dict)
     _first_month: int | None = None
+    _is_swapped: bool = False
+
+    def __post_init__(self) -> None:
+        self._is_order_given = self.order in ("dmy", "mdy")
 
     def read(
         self,
@@ -56,6 +64,8 @@ class DateReader:
         numbers = _plain_numbers(column)
         if numbers is None:
             local = self._written(sheet, column)
+        elif (whole := self._with_month_and_year(sheet, heading, numbers)) is not None:
+            local = self._written(sheet, whole)
         else:
             local = self._counted(sheet, numbers, usual_unit_s)
         if time_heading:
@@ -80,9 +90,43 @@ class DateReader:
     def learn(self, sheet: Sheet, headings: list[str]) -> None:
         """Look over all of a file's date columns before reading any."""
         columns = [sheet[heading] for heading in headings]
-        texts = [_parts(c.unique())["date"] for c in columns if _plain_numbers(c) is None]
-        if texts:
-            self._learn(list(self._spelt(pl.concat(texts)).values()), " ".join(headings))
+        if columns := [column for column in columns if _plain_numbers(column) is None]:
+            texts = pl.concat([column.drop_nulls().unique() for column in columns])
+            self._notice_swaps(sheet, columns, texts)
+            self._learn(list(self._spelt(_parts(texts)["date"]).values()), " ".join(headings))
+
+    def _notice_swaps(self, sheet: Sheet, columns: list[pl.Series], texts: pl.Series) -> None:
+        if not seem_swapped(texts):
+            return
+        self._is_swapped = True
+        for column in columns if not self._is_order_given else ():
+            sheet.check(
+                column.name,
+                column != swapped_back(column),
+                "may have its day and month swapped: the spreadsheet made dates of those that it "
+                "could read either way, and left the others as text. To swap them back, say how "
+                "they were typed: --date-order dmy or mdy. If this date is right, retype those "
+                "that are text, as 2026-03-24.",
+            )
+
+    def _with_month_and_year(self, sheet: Sheet, heading: str, days: pl.Series) -> pl.Series | None:
+        if self.start or (dates := from_parts(sheet, heading)) is None:
+            return None
+        if (days <= 7).all():
+            self._ask_for_real_dates(sheet, days)
+        if may_be_weekdays(days, dates):
+            why = "may be a day of the week, as none is over 7. Give whole dates, as 2026-03-24."
+            sheet.check(heading, days.is_not_null(), why)
+        self.notes.append(f"{heading!r} was read as the day of the month that stands beside it.")
+        return dates
+
+    def _ask_for_real_dates(self, sheet: Sheet, numbers: pl.Series) -> None:
+        """Beside a column of dates, numbers are more likely weekdays than days from a start."""
+        if others := [h for h in columns_of_dates(sheet) if h not in self.fields]:
+            name = self.fields.get(numbers.name, "FIELD")
+            ways = " or ".join(map_option(name, other) for other in others[:5])
+            why = f"is a plain number, not a date. If another column has the date, give {ways}."
+            sheet.check(numbers.name, numbers.is_not_null(), why)
 
     def _spelt(self, dates: pl.Series) -> dict[str, Written | None]:
         texts = dates.drop_nulls().unique(maintain_order=True)
@@ -111,6 +155,13 @@ class DateReader:
 
     def _written(self, sheet: Sheet, column: pl.Series) -> pl.DataFrame:
         texts = column.drop_nulls().unique(maintain_order=True)
+        self._notice_swaps(sheet, [column], texts)
+        if self._is_swapped and could_be_swapped(texts):
+            column, texts = swapped_back(column), swapped_back(texts)
+            self.notes.append(
+                f"Under {column.name!r}, the days and months that the spreadsheet had swapped "
+                "were put back."
+            )
         parts = _parts(texts)
         spelt = self._spelt(parts["date"])
         self._learn(list(spelt.values()), column.name)
@@ -168,7 +219,11 @@ class DateReader:
         elif _all_within(numbers, _SERIAL_DAYS) and (unit or usual_unit_s) == DAY_S:
             origin, unit = _SERIAL_ZERO * DAY_S, DAY_S
         elif self.start is None:
-            why = "is a plain number. Say which date 0 means with --start DATE"
+            self._ask_for_real_dates(sheet, numbers)
+            why = (
+                "is a plain number. Write dates as 2026-03-24. Only if it counts the time since "
+                "some date, say which date 0 means with --start DATE"
+            )
             sheet.refuse(heading, first, why + ("." if unit else ", and the --time-unit."))
         elif isinstance(self.start, datetime):
             origin, zone = self.clock.time_of(self.start), 0

@@ -7,7 +7,7 @@ from itertools import accumulate, zip_longest
 
 from pratique_gateway.files.grids import Rows
 from pratique_gateway.files.sheet import BLANKS, NO_VALUE
-from pratique_gateway.files.spellings import written_date
+from pratique_gateway.files.spellings import is_date
 from pratique_gateway.words import plain
 
 MAX_COLUMNS = 1000
@@ -16,6 +16,7 @@ FIGURE = re.compile(r"[\d\s.,:/-]+")
 _UNIT = re.compile(r"[(\[].*[)\]]|[%°].*|years?|yrs|days|n|units?|count|[dmy/.-]{8,10}|y/n|-", re.I)
 #: These say too little without the heading above them.
 _VAGUE = ("date", "day", "time", "result", "type", "status")
+_PARTS_OF_NAME = ("first", "given", "middle", "last", "family")
 
 IsKnown = Callable[[str], bool]
 
@@ -48,7 +49,7 @@ def is_caption(headings: list[str], below: Rows, is_known: IsKnown) -> bool:
             return False
         if heading and data and all(map(_has_digit, data)):
             over_figures += 1 + (plain(cell) == plain(heading) or is_known(cell))
-            has_dates |= plain(cell) == plain(heading) or all(map(_is_date, data))
+            has_dates |= plain(cell) == plain(heading) or all(map(is_date, data))
     return over_figures > 1 and bool(has_dates)
 
 
@@ -74,10 +75,11 @@ def _joined(upper: list[str], lower: list[str], is_known: IsKnown) -> list[str] 
     is_title = bool(first[0]) and len(set(_filled(upper))) == 1 and bool(first[1])
     if is_title or not _filled(upper) or _are_tags(_filled(lower)):
         return None
-    if any(FIGURE.fullmatch(cell) or _is_date(cell) for cell in _filled(lower)):
+    if any(FIGURE.fullmatch(cell) or is_date(cell) for cell in _filled(lower)):
         return None
     # Text has no merged cells: a heading stands over the blanks to its right.
-    groups = list(accumulate((above for above, _ in pairs), lambda left, above: above or left))
+    aboves = [above for above, _ in pairs]
+    groups = list(accumulate(aboves, lambda left, above: above or left))
     widths = Counter(group for group, (_, cell) in zip(groups, pairs, strict=True) if cell)
     copies = Counter(lower)
     headings, is_needed, has_groups = [], first[1] in ("", first[0]), False
@@ -85,6 +87,9 @@ def _joined(upper: list[str], lower: list[str], is_known: IsKnown) -> list[str] 
         both, is_group = f"{group} {cell}", widths[group] > 1
         if not group or cell in ("", above) or (_UNIT.fullmatch(cell) and not is_group):
             headings.append(above or cell)
+        elif plain(group) == "name" and plain(cell) in _PARTS_OF_NAME:
+            headings.append(f"{cell} {group}")
+            has_groups = True
         elif is_known(both) and not _UNIT.fullmatch(cell):
             headings.append(both)
             is_needed = has_groups = True
@@ -104,11 +109,6 @@ def _are_tags(cells: list[str]) -> bool:
     """As SORMAS marks its captions, or as the Humanitarian Exchange Language tags columns."""
     is_hxl = bool(cells) and all(re.match(r"#[a-z]+\b(?![/!?])", cell) for cell in cells)
     return is_hxl or any(re.match(r"##\w", cell) for cell in cells[:1])
-
-
-def _is_date(cell: str) -> bool:
-    written = written_date(re.sub(r"[ T]\d+:.*", "", cell))
-    return bool(written and written.year)
 
 
 def _has_digit(cell: str) -> bool:

@@ -1,5 +1,6 @@
 """Rows of text under headings, which remember where in the file they stood."""
 
+import shlex
 from dataclasses import dataclass, field, replace
 from typing import NoReturn, Self
 
@@ -25,6 +26,11 @@ def tidied(texts: list[str]) -> pl.Series:
     if "'" in together or "=" in together:
         cells = cells.str.replace(r'^="([^"]*)"$', "$1").str.replace(r"^'('*[=+@-])", "$1")
     return cells
+
+
+def map_option(field: str, heading: str) -> str:
+    """For a hint, as it would be typed."""
+    return f"--map {shlex.quote(f'{field}={heading}')}"
 
 
 def series_name(heading: str) -> str:

@@ -48,6 +48,24 @@ def written_date(text: str, year_first: bool = False) -> Written | None:
     return Written(year, months[0], int(figures[0]), True) if len(months) == 1 else None
 
 
+def is_date(cell: str) -> bool:
+    """Whether it is plainly a date, and could not be a figure or a code such as 10-12."""
+    written = written_date(re.sub(r"[ T]\d+:.*", "", cell))
+    is_named = re.search("[A-Za-z]{3}", cell)
+    return bool(written and (is_named or written.year or "/" in cell))
+
+
+def month_name(cell: str) -> str | None:
+    """From its number, or the start of its name."""
+    text = cell.lower()
+    names = [
+        name
+        for number, name in enumerate(_MONTHS, 1)
+        if re.fullmatch(rf"0?{number}(\.0)?", text) or name.startswith(text.rstrip("."))
+    ]
+    return names[0] if len(names) == 1 else None
+
+
 def time_of_day(text: str) -> tuple[int, int | None] | None:
     """Seconds since midnight, and seconds east of UTC if it names a zone."""
     text = {"noon": "12:00", "midday": "12:00", "midnight": "0:00"}.get(text.lower(), text.lower())

@@ -3,7 +3,7 @@
 import re
 import zipfile
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from datetime import date
 from decimal import Decimal
 from functools import partial
@@ -77,7 +77,8 @@ def _rows(sheet: CalamineSheet, merges: list[Merge]) -> Iterator[list[str]]:
         if 0 <= left - margin < sheet.width:
             beginning[top].append((left - margin, min(right + 1 - margin, sheet.width), bottom))
     spread: list[tuple[int, int, int, str]] = []
-    for number, cells in enumerate(sheet.iter_rows(preserve_errors=True)):
+    rows: Iterator[Sequence[object]] = sheet.iter_rows(preserve_errors=True)
+    for number, cells in enumerate(rows):
         row = [_AS_TEXT.get(type(cell), str)(cell) for cell in cells]
         for left, end, bottom in beginning.get(number, ()):
             if end - left == 1 or spread or sum(map(bool, row)) > 1:

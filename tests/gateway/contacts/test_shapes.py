@@ -87,8 +87,8 @@ def test_each_shape_gives_its_seconds_and_gives_them_once(office, text, options,
         ("a,b,minutes\nx,y,5\n", {}, "--over"),
         ("t,a,b,minutes\n1,x,y,5\n", {**START, "time_unit": "1h", "steps_a_day": 2}, "only for"),
         ("date,a,b,minutes\n2026-03-02,x,y,5\n", OVER, "leave out --over"),
-        ("date,a,b,duration\n2026-03-02,x,y,5\n", {}, "--time-unit"),
-        ("date,a,b,length of chat\n2026-03-02,x,y,5\n", {}, "--map minutes="),
+        ("date,a,b,duration\n2026-03-02,x,y,5\n", {}, "--map minutes=duration"),
+        ("date,a,b,length of chat\n2026-03-02,x,y,5\n", {}, "--map duration="),
         ("date,a,b,time\n2026-03-02,x,y,15\n", {}, "--map minutes=time"),
         ("date,a,b,minutes\n02/03/2026,x,y,5\n", {}, "--date-order"),
         ("date,a,b,minutes\n2026-03-02,x,y,-5\n", {}, "row 2.*not a possible duration"),
@@ -152,3 +152,21 @@ def test_midnight_is_the_ships_and_an_hour_lived_twice_counts_twice(office):
     rows = ["2026-03-02T21:30Z,x,y,60", "2026-03-03T00:00Z,x,y,60", "2026-03-03T01:00Z,x,y,60"]
     office.take("\n".join(["start,a,b,minutes", *rows]))
     assert office.seconds() == {"2 x y": 1800, "3 x y": 9000}
+
+
+@pytest.mark.parametrize(
+    ("step", "options", "seconds"), [(20, {}, 80), (5, {"time_unit": "minutes"}, 1200)]
+)
+def test_a_contact_time_that_runs_on_is_a_clock(office, step, options, seconds):
+    ticks = [(0, n * step) for n in range(4)] + [(1, 90_000 + n * step) for n in range(4)]
+    text = "day,contact_time,id1,id2\n" + "".join(f"{day},{t},x,y\n" for day, t in ticks)
+    assert office.take(text, **START, **options).columns["contact_time"] == "time"
+    assert office.seconds() == {"1 x y": seconds, "2 x y": seconds}
+
+
+def test_any_other_contact_time_is_asked_about(office):
+    text = "date,contact_time,a,b\n2026-03-02,20,x,y\n2026-03-02,40,x,z\n"
+    with pytest.raises(InputError, match=r"--map minutes=contact_time.*--map time=contact_time"):
+        office.take(text)
+    office.take(text, map={"minutes": "contact_time"})
+    assert office.seconds() == {"2 x y": 1200, "2 x z": 2400}

@@ -5,17 +5,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
+from itertools import chain, islice
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from pratique_gateway.actions.imports.contacts_slots import Slots
+from pratique_gateway.actions.imports.contacts_slots import SOCIOPATTERNS_S, Slots
 from pratique_gateway.actions.imports.job import Job
 from pratique_gateway.actions.imports.people import read_codes
 from pratique_gateway.clock import DAY_S, to_day
 from pratique_gateway.errors import InputError
-from pratique_gateway.files.contacts import FIELDS, Shape, headings_for
+from pratique_gateway.files.contacts import FIELDS, Shape, clock_step, headings_for
 from pratique_gateway.files.sheet import Sheet
 from pratique_gateway.files.tables import Table
 from pratique_gateway.files.values import each_distinct
@@ -50,9 +51,11 @@ class ContactRows:
         self.days: dict[int, list[Rows]] = defaultdict(list)
         self.last_row = 0
         with _open(job) as (table, found):
-            self._shape = Shape(found, job.dates, job.options.within)
+            sheets = table.batches(lambda share: job.progress(share * READING_SHARE))
+            first = list(islice(sheets, 1))
+            self._shape = _shape(job, found, *first)
             self._shape.check(table, job.options.over is not None)
-            for sheet in table.batches(lambda share: job.progress(share * READING_SHARE)):
+            for sheet in chain(first, sheets):
                 job.report.skipped.update(sheet.aside)
                 self._read(sheet)
         if job.options.steps_a_day and not (self._shape.has_slots and self._shape.is_counted):
@@ -134,7 +137,7 @@ class ContactRows:
             self._waiting.append((part, era * _ERA_S))
 
     def _deal_slots(self) -> None:
-        slot, beginnings = self._slots.settle(self._job, self._shape.is_counted)
+        slot, beginnings = self._slots.settle(self._job, self._shape)
         while self._waiting:
             rows, origin = self._waiting.pop()
             rows["seconds"] *= slot
@@ -152,6 +155,19 @@ class ContactRows:
                 self.days[day].append(part)
                 part, day = part.compress(over > 0), day + 1
                 part["seconds"], began = over[over > 0], np.maximum(began[over > 0], midnight)
+
+
+def _shape(job: Job, found: dict[str, str], first: Sheet | None = None) -> Shape:
+    """`contact_time` is a duration in some logs, and in others the clock."""
+    dates, heading = job.dates, found.get("duration", found.get("time", ""))
+    is_open = "time" in heading.lower() and "duration" not in job.options.map
+    is_open &= len(found.keys() & {"time", "duration"}) == 1
+    if first and is_open and (step := clock_step(first, found, heading)):
+        found = {field: h for field, h in found.items() if h != heading} | {"time": heading}
+        job.report.columns[heading] = "time"
+        if step == SOCIOPATTERNS_S and "day" in found and not dates.unit_s:
+            dates = replace(dates, unit_s=1)
+    return Shape(found, dates, job.options.within)
 
 
 @contextmanager

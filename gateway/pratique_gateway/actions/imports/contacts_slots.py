@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 from pratique_gateway.actions.imports.job import Job
 from pratique_gateway.clock import DAY_S, to_day
 from pratique_gateway.errors import InputError
+from pratique_gateway.files.contacts import Shape
 from pratique_gateway.nodes.timeline import Integers
 
-_SOCIOPATTERNS_S = 20
+SOCIOPATTERNS_S = 20
 _LONGEST_S = 15 * 60
 _ENOUGH_TIMES = 30  # that they would not all fall on a coarser grid by chance
 
@@ -37,26 +38,32 @@ class Slots:
                 rows.sort("time").select(pl.col("time").diff().over("a", "b"))["time"]
             )
 
-    def settle(self, job: Job, is_counted: bool) -> tuple[int, Callable[[Integers], Integers]]:
+    def settle(self, job: Job, shape: Shape) -> tuple[int, Callable[[Integers], Integers]]:
         """A slot's seconds, and how to get from the rows' times to when their slots began."""
-        unit, step, zero = job.options.time_unit, self._step, _zero(job)
+        is_counted = shape.is_counted
+        unit, step, zero = shape.dates.unit_s, self._step, _zero(job)
         since_zero = (self._earliest or 0) - zero
-        if is_counted and math.gcd(step, since_zero) % _SOCIOPATTERNS_S == 0:
+        if is_counted and math.gcd(step, since_zero) % SOCIOPATTERNS_S == 0:
             step = math.gcd(step, since_zero)
         is_shown = step in self._gaps or self._most_times >= _ENOUGH_TIMES
         if unit and (unit > 1 or step == 1):
             slot = step if is_counted and is_shown and unit < step <= _LONGEST_S else unit
         elif is_shown and 1 < step <= _LONGEST_S:
             slot = step
-        elif is_counted and step % _SOCIOPATTERNS_S == 0:
-            slot = _SOCIOPATTERNS_S
+        elif is_counted and step % SOCIOPATTERNS_S == 0:
+            slot = SOCIOPATTERNS_S
         else:
+            # A unit would multiply numbers that already count seconds from the start.
+            are_seconds = is_counted and job.options.start and step > 1
             raise InputError(
                 f"{job.report.file} gives no durations, and its times do not show how long a row "
-                "lasts. Give the step, as in --time-unit 5min, or name a column of durations with "
-                "--map minutes=COLUMN."
+                "lasts. "
+                + "Give the step, as in --time-unit 5min. " * (not are_seconds)
+                + "If a column has durations, give --map duration=COLUMN, or else add one."
             )
         job.report.notes.append(f"Each row was counted as {slot:,} seconds of contact.")
+        if shape.is_running:
+            return slot, lambda times: times
         # A number ends its slot, as in SocioPatterns, unless the count begins at 0.
         lead = slot if is_counted and not 0 <= since_zero < slot else 0
         daily_s = (job.options.steps_a_day or 0) * (unit or 0)
