@@ -50,6 +50,7 @@ FIELDS = {
 }
 _LENGTHS = ("seconds", "minutes", "hours", "duration")
 _SERIAL_DAYS = (36_526, 73_051)  # this century
+_ROWS_LOOKED_AT = 20_000
 _HOUR_AS_NUMBER = r"^(?:\d{4}|\d\d?\.\d\d|0[.,]\d{3,})$"
 _TIMESTAMP = r"^(?:19[1-9]|2\d\d)\d-"  # a workbook dates a bare time in 1899 or 1904
 
@@ -78,7 +79,7 @@ def clock_step(sheet: Sheet, found: dict[str, str], heading: str) -> int | None:
     rows = pl.DataFrame(
         {"tick": ticks, "a": sheet[found["a"]], "b": sheet[found["b"]], "day": days}
     )
-    rise = pl.col("tick").diff()
+    rows, rise = rows.head(_ROWS_LOOKED_AT), pl.col("tick").diff()
     if ticks.has_nulls() or rows.select((rise.over("day") < 0).any()).item():
         return None
     rises = rows.select(rise.over("day", "a", "b")).to_series()
@@ -216,7 +217,8 @@ class Shape:
         """Timestamps that lost their format in a spreadsheet: days since 1900, with a fraction."""
         fraction = r"[.,]\d{4}" if self.dates.start else r"[.,]\d*[1-9]"
         return (
-            column.str.contains(fraction).any()
+            as_numbers(column.head(20)).is_between(*_SERIAL_DAYS).all()
+            and column.str.contains(fraction).any()
             and as_numbers(column).is_between(*_SERIAL_DAYS).all()
         )
 

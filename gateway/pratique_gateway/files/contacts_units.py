@@ -56,6 +56,8 @@ def metres(sheet: Sheet, heading: str) -> pl.Series:
 
 def ungrouped(column: pl.Series, is_whole: bool) -> pl.Series:
     """Without the marks between thousands. `1,234` loses its own only if it should be whole."""
+    if column.cast(pl.Int64, strict=False).count() == column.count():
+        return column
     if not column.str.contains(r"\d\D\d{3}").any():
         return column
     text = pl.lit(column)

@@ -22,7 +22,7 @@ from pratique_gateway.files.sheet import BLANKS, tidied
 TOP_ROWS = 40
 
 _BLOCK_CELLS = 750_000
-_RUN_CELLS = 6_000  # few enough to stay in the processor's cache
+_RUN_CELLS = 24_000  # few enough to stay in the processor's cache
 _SAMPLE_BYTES = 4_000_000
 _LINE_LETTERS = 400_000
 _SEPARATORS = ",;\t|"
@@ -51,7 +51,9 @@ class Grid:
         """The rows after the first `skip`, empty ones too. Cells are trimmed, or null."""
         runs = self._runs(skip, width)
         while block := list(islice(runs, _BLOCK_CELLS // max(_RUN_CELLS, width))):
-            cells = pl.concat(block, rechunk=True).replace("", None)
+            cells = pl.concat(block, rechunk=True)
+            if (is_empty := cells == "").any():
+                cells = cells.set(is_empty, None)
             yield pl.DataFrame({str(n): cells.gather_every(width, n) for n in range(width)})
 
     def _runs(self, skip: int, width: int) -> Iterator[pl.Series]:

@@ -19,7 +19,7 @@ from pratique_gateway.files.heading_rows import (
 from pratique_gateway.files.sheet import Sheet, series_name
 
 #: For a table that is read whole. One that is read in batches may set its own.
-MAX_BYTES, MAX_ROWS, MAX_CELLS = 100_000_000, 250_000, 5_000_000
+MAX_BYTES, MAX_ROWS, MAX_CELLS = 100_000_000, 500_000, 5_000_000
 MAX_CELL_LETTERS = 10_000
 
 # A spreadsheet may save a million empty rows under a table. They count for this much less.

@@ -19,13 +19,13 @@ from pratique_gateway.errors import InputError
 from pratique_gateway.files.contacts import FIELDS, Shape, clock_step, headings_for
 from pratique_gateway.files.sheet import Sheet
 from pratique_gateway.files.tables import Table
-from pratique_gateway.files.values import each_distinct
 from pratique_gateway.nodes.spells import UNTIMED
 from pratique_gateway.nodes.timeline import Integers
 
 MAX_BYTES = 1_000_000_000
 READING_SHARE = 0.8  # of the progress bar
 _LONGEST_DAYS = 7
+_MAY_HAVE_A_CLOCK = ({"duration"}, {"day", "duration"}, {"day", "time"})
 _ERA_S = 2**31  # as much of a time as `start` holds
 
 # `a` and `b` are places in the file's list of codes. `rest` is a hash of the columns not read.
@@ -44,7 +44,8 @@ class ContactRows:
     def __init__(self, job: Job) -> None:
         self._job, self._clock = job, job.dates.clock
         self._start_of = cache(self._clock.start_of)
-        self._places: dict[str, int] = {}
+        self.codes = pl.Series("code", dtype=pl.String)
+        self._ids = pl.Enum(self.codes)
         self._slots = Slots()
         self._waiting: list[tuple[Rows, int]] = []
         #: With `--over`, everything is under its first day.
@@ -62,7 +63,6 @@ class ContactRows:
             raise InputError("--steps-a-day is only for numbered steps that have no durations.")
         if self._waiting:
             self._deal_slots()
-        self.codes = pl.Series("code", list(self._places), pl.String)
 
     def _read(self, sheet: Sheet) -> None:
         shape, options = self._shape, self._job.options
@@ -108,9 +108,15 @@ class ContactRows:
         self._job.report.skipped.add(rows, why)
 
     def _people(self, sheet: Sheet, heading: str) -> pl.Series:
-        places = self._places
-        codes = read_codes(sheet, heading)
-        return each_distinct(codes, lambda code: places.setdefault(code, len(places)), pl.Int32)
+        """Each id's place among the codes. Ids are few and rows many, so each is checked once."""
+        cells = sheet.cells[heading]
+        places = cells.cast(self._ids, strict=False)
+        if places.null_count() > cells.null_count():
+            new = read_codes(sheet.filter(places.is_null()), heading).drop_nulls()
+            self.codes = pl.concat([self.codes, new.unique(maintain_order=True)])
+            self._ids = pl.Enum(self.codes)
+            places = cells.cast(self._ids, strict=False)
+        return places.to_physical().cast(pl.Int32)
 
     def _without_faults(self, frame: pl.DataFrame) -> pl.DataFrame:
         faults = {
@@ -161,7 +167,7 @@ def _shape(job: Job, found: dict[str, str], first: Sheet | None = None) -> Shape
     """`contact_time` is a duration in some logs, and in others the clock."""
     dates, heading = job.dates, found.get("duration", found.get("time", ""))
     is_open = "time" in heading.lower() and "duration" not in job.options.map
-    is_open &= len(found.keys() & {"time", "duration"}) == 1
+    is_open &= found.keys() & {"day", "time", "duration"} in _MAY_HAVE_A_CLOCK
     if first and is_open and (step := clock_step(first, found, heading)):
         found = {field: h for field, h in found.items() if h != heading} | {"time": heading}
         job.report.columns[heading] = "time"
