@@ -30,7 +30,7 @@ def tidied(texts: list[str]) -> pl.Series:
 
 def map_option(field: str, heading: str) -> str:
     """For a hint, as it would be typed."""
-    return f"--map {shlex.quote(f'{field}={heading}')}"
+    return f"--map {field}={shlex.quote(heading)}"
 
 
 def series_name(heading: str) -> str:

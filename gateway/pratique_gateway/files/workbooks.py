@@ -25,6 +25,7 @@ from pratique_gateway.words import choose
 
 MAX_SHEET_CELLS = 10_000_000
 
+_CORNER = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]{1,3})(\d{1,9})"')
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d{1,9})"[^<>]*(?<!/)>')
 _AS_TEXT: dict[type, Callable[[Any], str]] = {
     float: lambda n: str(int(n)) if n.is_integer() else f"{Decimal(f'{n:.15g}'):f}",
@@ -92,14 +93,23 @@ def _rows(sheet: CalamineSheet, merges: list[Merge]) -> Iterator[list[str]]:
 def _check_extent(name: str, archive: zipfile.ZipFile) -> None:
     """The library allocates the whole rectangle round a sheet's values, up to 3 GB."""
     for part in archive.namelist():
-        columns, rows = set[bytes](), 0
         if part.startswith("xl/worksheets/"):
-            for cell in _FILLED_CELL.finditer(archive.read(part)):
-                columns.add(cell[1])
-                rows = max(rows, int(cell[2]))
-        numbers = (sum((c - 64) * 26**n for n, c in enumerate(column[::-1])) for column in columns)
-        if rows * max(numbers, default=0) > MAX_SHEET_CELLS:
-            raise InputError(
-                f"{name} has a sheet that spans more than {MAX_SHEET_CELLS:,} cells. "
-                "Delete any stray value far from the table, or save it as CSV."
-            )
+            with archive.open(part) as sheet:
+                start = sheet.read(4096)
+                if 0 < _extent(_CORNER.finditer(start)) <= MAX_SHEET_CELLS:
+                    continue
+                # The stated corner counts cells that are only formatted, too.
+                if _extent(_FILLED_CELL.finditer(start + sheet.read())) > MAX_SHEET_CELLS:
+                    raise InputError(
+                        f"{name} has a sheet that spans more than {MAX_SHEET_CELLS:,} cells. "
+                        "Delete any stray value far from the table, or save it as CSV."
+                    )
+
+
+def _extent(cells: Iterator[re.Match[bytes]]) -> int:
+    columns, rows = set[bytes](), 0
+    for cell in cells:
+        columns.add(cell[1])
+        rows = max(rows, int(cell[2]))
+    numbers = (sum((c - 64) * 26**n for n, c in enumerate(column[::-1])) for column in columns)
+    return rows * max(numbers, default=0)

@@ -136,7 +136,7 @@ def test_a_date_may_be_in_three_columns(read):
 @pytest.mark.parametrize(
     ("text", "advice"),
     [
-        ("year,month,day,seen on / 2026,1,5,16/01/2026", "--map 'onset=seen on'"),
+        ("year,month,day,seen on / 2026,1,5,16/01/2026", "--map onset='seen on'"),
         ("id,day,seen / a,5,16 Jan", "--map onset=seen"),
         ("year,month,day / 2026,1,5 / 2026,3,2", "day of the week"),
         ("id,day,dob / a,5,16/01/1990", "--start"),
