@@ -172,7 +172,9 @@ class Shape:
         timeless = moments["time"].is_null() & moments["day"].is_not_null()
         if not (heading and is_number):
             why = "has no time of day, and no column gives a duration: --map duration=COLUMN."
-            sheet.check(column, timeless & ~sheet[column].str.contains(":"), why)
+            # A workbook gives every date the hour 00:00, so only a column of times means it.
+            means_midnight = sheet[column].str.contains(":") & bool(heading)
+            sheet.check(column, timeless & ~means_midnight, why)
         midnights = self.dates.clock.from_local((moments["day"].fill_null(0) * DAY_S).to_numpy())
         return moments.with_columns(
             time=pl.when(timeless).then(pl.Series(midnights)).otherwise("time")
