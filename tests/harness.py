@@ -7,10 +7,10 @@ from pratique_gateway.actions.badges import Assign, Enrol
 from pratique_gateway.actions.change import Actor, perform
 from pratique_gateway.actions.crew import Embark
 from pratique_gateway.clock import DAY_S
+from pratique_gateway.history.people import person_called
 from pratique_gateway.link.inbound import Inbound
 from pratique_gateway.ship import Settings, Ship
 from pratique_gateway.situation.contacts import contacts_of
-from pratique_gateway.situation.crew import Crew
 from pratique_gateway.store import batches
 from pratique_node.node import Node
 from pratique_node.outbox import Outbox
@@ -96,7 +96,7 @@ class Bench:
             self.deliver(badge.name, badge.take_batches())
 
     def minutes(self, person):
-        contacts = contacts_of(self.ship, Crew.of(self.ship).person(person))
+        contacts = contacts_of(self.ship, person_called(self.ship, person))
         return {contact.id: contact.minutes for contact in contacts}
 
     def totals(self):

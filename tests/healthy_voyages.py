@@ -15,6 +15,7 @@ from pratique_gateway.actions.command import SetPreferences
 from pratique_gateway.actions.imports.options import ImportOptions
 from pratique_gateway.actions.imports.run import import_file
 from pratique_gateway.clock import DAY_S, to_date
+from pratique_gateway.history.history import History
 from pratique_gateway.ship import Settings, Ship
 from pratique_gateway.situation.counts import Counts
 from pratique_gateway.situation.warning import warning_level
@@ -50,7 +51,7 @@ def highest_level(seed, disease, people, screened):
         take("tests", tests.with_columns(kind=pl.lit("antigen"), result=result))
         # Held for the whole voyage, the last day's level is the highest.
         perform(ship, [SetPreferences(values={"hold_days": DAYS, "stale_days": 60})], MEDIC, NOW)
-        return warning_level(Counts(ship, profile, FIRST_DAY + DAYS - 1), []).level
+        return warning_level(Counts(History.of(ship, FIRST_DAY + DAYS - 1), profile), []).level
 
 
 def rows(by_day_and_person):

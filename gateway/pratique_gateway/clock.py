@@ -14,6 +14,10 @@ def to_date(day: int) -> date:
     return _EPOCH + timedelta(days=int(day))
 
 
+def date_text(day: int | None) -> str | None:
+    return None if day is None else str(to_date(day))
+
+
 def to_day(when: date) -> int:
     return (when - _EPOCH).days
 

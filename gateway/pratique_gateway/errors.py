@@ -7,3 +7,7 @@ class InputError(Exception):
 
 class UnavailableError(Exception):
     """A program or service that we need is missing or silent. The message says what to do."""
+
+
+class QuestionError(InputError):
+    """What was asked for may be a slip, so it is done only once it has been confirmed."""

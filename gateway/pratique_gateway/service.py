@@ -22,7 +22,7 @@ from pratique_gateway.ship import SETTINGS_FILE, Ship, alone_in
 from pratique_gateway.situation.estimator import Estimator
 from pratique_gateway.store import fleet
 from pratique_gateway.store.database import require_room
-from pratique_gateway.store.newest import newest_time
+from pratique_gateway.store.newest import time_to_keep
 from pratique_gateway.systemd import Notifier
 
 __all__ = ["Gateway", "Part", "Service"]
@@ -132,7 +132,7 @@ class Service:
         require_room(ship.db)
         if self._clock_trusted_by:
             perform(ship, [TrustClock()], self._clock_trusted_by, int(self._wall()))
-        self.clock = SteadyClock(newest_time(ship.db), self._wall)
+        self.clock = SteadyClock(time_to_keep(ship.db, int(self._wall())), self._wall)
         ship.db.execute(f"PRAGMA busy_timeout = {_LOCK_WAIT_MS}")
         if self._admission.write() and settings.host:
             self._reload_broker()

@@ -9,10 +9,10 @@ from pratique_gateway.actions.checkpoints import SetGangway, SetStation
 from pratique_gateway.actions.orders import OrderPeople
 from pratique_gateway.actions.undo import Undo
 from pratique_gateway.clock import DAY_S
+from pratique_gateway.history.history import History
 from pratique_gateway.link.inbound import Inbound
 from pratique_gateway.situation.checkpoints import breaches, passages
 from pratique_gateway.situation.counts import Counts
-from pratique_gateway.situation.crew import Crew
 from pratique_gateway.situation.evidence import ShipEvidence
 from pratique_gateway.situation.fleet import list_nodes
 from pratique_gateway.situation.person import personal_record
@@ -187,7 +187,7 @@ def test_a_bare_undo_takes_back_the_persons_last_change_and_not_the_gangways(doo
     door.gateway.checkpoints.tend(door.now)
     door.do(Undo())
     assert tap(door, 4)["answer"] == "clear"
-    assert len(Crew.of(door.ship).aboard(door.now // DAY_S + 1)) == PEOPLE - 1
+    assert len(History.of(door.ship, door.now // DAY_S + 1).aboard) == PEOPLE - 1
 
 
 def test_a_checkpoint_that_floods_is_cut_off_and_soon_heard_again(door):
@@ -205,8 +205,8 @@ def test_a_gangway_keeps_who_is_aboard(door):
         door.gateway.checkpoints.tend(door.now)
 
     def absent(day):
-        crew = Crew.of(door.ship)
-        return sorted(crew.codes[p] for p in crew.codes.keys() - set(crew.aboard(first + day)))
+        history = History.of(door.ship, first + day)
+        return sorted(code for p, code in history.people.codes.items() if p not in history.aboard)
 
     first = door.now // DAY_S
     door.do(SetGangway(node=DOOR, direction="both"))
@@ -227,7 +227,7 @@ def test_a_gangway_keeps_who_is_aboard(door):
 
 def test_a_grade_reaches_inference_and_the_list_and_the_correction_holds_steady(door):
     def reliability():
-        counts = Counts(door.ship, door.ship.profile(None), door.now // DAY_S)
+        counts = Counts(History.at(door.ship, door.now), door.ship.profile(None))
         return ShipEvidence(counts).evidence.reliability
 
     assert (reliability() == 1).all()

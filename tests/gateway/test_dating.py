@@ -11,10 +11,10 @@ from pratique_core import records
 from pratique_gateway.actions.badges import Assign
 from pratique_gateway.actions.crew import SetClock
 from pratique_gateway.clock import DAY_S, to_datetime
+from pratique_gateway.history.records import Records
 from pratique_gateway.nodes import directory, resolver
 from pratique_gateway.nodes.pairs import day_totals
 from pratique_gateway.situation.coverage import coverage, day_summary, undated_records
-from pratique_gateway.situation.episodes import all_symptoms
 from pratique_gateway.situation.person import personal_record
 from pratique_gateway.store import alerts, resolved
 
@@ -28,7 +28,10 @@ def minutes_by_day(bench):
 
 
 def symptoms(bench):
-    return [(who, day - DAY) for who, day in all_symptoms(bench.ship)["person", "day"].rows()]
+    return [
+        (who, day - DAY)
+        for who, day in Records.current(bench.ship).symptoms["person", "day"].rows()
+    ]
 
 
 def undated(bench):

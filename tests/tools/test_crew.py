@@ -70,7 +70,7 @@ def test_lines_are_crossed_by_passengers_and_crew_apart_once_a_voyage(office):
 
     def raised():
         with Ship(office.folder) as ship:
-            raise_due_alerts(ship, now())
+            raise_due_alerts(ship, now(ship))
             return [alert.text for alert in alerts.unpublished(ship.db)]
 
     office.run(f"record symptom p1 -s diarrhoea --on {march(1)}")

@@ -119,7 +119,7 @@ def test_on_a_point_of_its_grid_the_crews_network_answers_as_a_badge_does():
 def keep_estimate(office, disease, day):
     """As the gateway does, so that each report need not make its own."""
     with Ship(office.folder) as ship:
-        refresh(ship, disease, to_day(date.fromisoformat(march(day))), now())
+        refresh(ship, disease, to_day(date.fromisoformat(march(day))), now(ship))
 
 
 @pytest.fixture(scope="module")

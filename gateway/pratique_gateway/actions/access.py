@@ -5,8 +5,8 @@ import secrets
 from pratique_gateway.actions.change import ROLES, Actor
 from pratique_gateway.actions.users import verify
 from pratique_gateway.clock import DAY_S
+from pratique_gateway.history.people import person_called
 from pratique_gateway.ship import Ship
-from pratique_gateway.situation.crew import Crew
 from pratique_gateway.store import looks, sessions, users
 from pratique_gateway.store.database import writing
 from pratique_gateway.store.looks import Look
@@ -42,7 +42,7 @@ def log_out(ship: Ship, token: str) -> None:
 def note_look(ship: Ship, actor: Actor, now: int, what: str, code: str | None = None) -> None:
     """Call it before showing anything, so that what cannot be logged is not shown."""
     actor.require("medical")
-    look = Look(now, actor.name, what, None if code is None else Crew.of(ship).person(code))
+    look = Look(now, actor.name, what, None if code is None else person_called(ship, code))
     if not looks.has_like(ship.db, look, _SAME_LOOK_S):
         with writing(ship.db):
             looks.add(ship.db, look)

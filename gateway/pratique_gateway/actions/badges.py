@@ -10,8 +10,8 @@ from pratique_gateway.actions.change import Action, Change
 from pratique_gateway.actions.moments import When, instant
 from pratique_gateway.actions.users import require_free_name
 from pratique_gateway.errors import InputError
+from pratique_gateway.history.people import codes_of, people_called
 from pratique_gateway.ship import Slug
-from pratique_gateway.situation.crew import Crew
 from pratique_gateway.situation.fleet import standing_node
 from pratique_gateway.store import badges, fleet
 from pratique_gateway.store.database import Database
@@ -48,11 +48,13 @@ class Assign(Action):
 
     def write(self, change: Change) -> None:
         ship, since = change.ship, instant(change, self.since)
-        crew = Crew.of(ship)
-        people = {name: crew.person(c) for name, c in self.wearers.items() if c is not None}
+        worn = {name: code for name, code in self.wearers.items() if code is not None}
+        people = dict(zip(worn, people_called(ship, worn.values()), strict=True))
         for person, count in Counter(people.values()).most_common(1):
             if count > 1:
-                raise InputError(f"{crew.codes[person]} cannot wear {count} badges at once.")
+                raise InputError(
+                    f"{codes_of(ship, [person])[person]} cannot wear {count} badges at once."
+                )
         if both := self.wearers.keys() & self.compartments:
             raise InputError(f"Node {min(both)} cannot both be worn and be in a compartment.")
         merged = defaultdict(list)

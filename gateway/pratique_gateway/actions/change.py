@@ -3,12 +3,12 @@
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal, TypeVar, get_args
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from pratique_gateway.errors import InputError
+from pratique_gateway.errors import InputError, QuestionError
 from pratique_gateway.ship import Ship
 from pratique_gateway.store import changes
 from pratique_gateway.store.database import writing
@@ -38,6 +38,23 @@ class Change:
     ship: Ship
     id: int
     now: int
+    #: What it did and to whom, in sentences for whoever asked for it.
+    said: list[str] = field(default_factory=list)
+    questions: list[str] = field(default_factory=list)
+
+    def say(self, sentence: str) -> None:
+        self.said.append(sentence)
+
+    def ask(self, question: str) -> None:
+        """Unless the action is `confirmed`, nothing is kept and the question goes to the user."""
+        self.questions.append(question)
+
+
+@dataclass(frozen=True)
+class Receipt:
+    #: None if things were so already.
+    change: int | None
+    said: list[str]
 
 
 class Action(BaseModel):
@@ -47,6 +64,7 @@ class Action(BaseModel):
     roles: ClassVar[tuple[Role, ...]] = ("medical",)
     #: For the log, which names no person.
     summary: ClassVar[str]
+    confirmed: bool = Field(default=False, description="Yes to whatever it would ask first.")
 
     @abstractmethod
     def write(self, change: Change) -> None: ...
@@ -87,13 +105,19 @@ def changing(
     ship.ledger.forget(derived_only=True)
 
 
-def perform(ship: Ship, actions: Sequence[Action], actor: Actor, now: int) -> None:
+def perform(ship: Ship, actions: Sequence[Action], actor: Actor, now: int) -> Receipt:
     for action in actions:
         actor.require(*action.roles)
     summary = ", ".join(dict.fromkeys(action.summary for action in actions))
     with changing(ship, actor, now, summary) as change:
+        written = ship.db.total_changes
         for action in actions:
             action.write(change)
             ship.ledger.forget(derived_only=True)
+            if change.questions and not action.confirmed:
+                raise QuestionError(" ".join(change.questions))
+            change.questions.clear()
+        is_kept = ship.db.total_changes != written
     for action in actions:
         action.finish(ship)
+    return Receipt(change.id, change.said) if is_kept else Receipt(None, [])

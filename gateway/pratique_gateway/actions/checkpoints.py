@@ -10,9 +10,11 @@ from pratique_gateway.actions.change import Action, Change
 from pratique_gateway.actions.crew import Embark, end_stays
 from pratique_gateway.clock import to_date
 from pratique_gateway.errors import InputError
+from pratique_gateway.history.people import People
+from pratique_gateway.history.records import Records
+from pratique_gateway.history.whereabouts import with_the_ship
 from pratique_gateway.ship import Slug
 from pratique_gateway.situation.checkpoint_answers import STATION
-from pratique_gateway.situation.crew import Crew
 from pratique_gateway.situation.fleet import standing_node
 from pratique_gateway.store import checkpoints
 from pratique_gateway.store.database import Database
@@ -64,7 +66,8 @@ class FollowGangways(Action):
 
 
 def _board(change: Change, people: list[int], day: int) -> None:
-    ship, crew = change.ship, Crew.of(change.ship)
+    ship, records = change.ship, Records.of(change.ship, people)
+    codes, aboard = People.of(records).codes, set(with_the_ship(records, day))
     began = ship.clock().start_of(day)
     went_out = [
         person
@@ -72,13 +75,13 @@ def _board(change: Change, people: list[int], day: int) -> None:
         if any(p.direction == "out" for p in checkpoints.of_person(ship.db, person, began))
     ]
     # Back on the day of leaving, their stay never ended.
-    ended = ship.ledger[STAYS].filter(pl.col("person").is_in(went_out), departed=day)
+    ended = ship.ledger.of(STAYS, went_out).filter(departed=day)
     ship.ledger.write(change.id, STAYS, ended.with_columns(departed=pl.lit(None, pl.Int64)))
     # Someone who is expected later has come early.
-    absent = set(people) & crew.codes.keys() - set(crew.aboard(day))
+    absent = set(people) & codes.keys() - aboard
     expected = (
-        ship.ledger[STAYS]
-        .filter(pl.col("person").is_in(absent), pl.col("embarked") > day)
+        ship.ledger.of(STAYS, absent)
+        .filter(pl.col("embarked") > day)
         .sort("embarked")
         .unique("person", keep="first")
     )
@@ -86,5 +89,5 @@ def _board(change: Change, people: list[int], day: int) -> None:
     ship.ledger.write(change.id, STAYS, expected.with_columns(embarked=day))
     ship.ledger.forget(derived_only=True)
     if joining := sorted(absent - set(expected["person"])):
-        Embark(people=[crew.codes[person] for person in joining], when=to_date(day)).write(change)
+        Embark(people=[codes[person] for person in joining], when=to_date(day)).write(change)
         ship.ledger.forget(derived_only=True)

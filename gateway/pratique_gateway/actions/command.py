@@ -13,6 +13,9 @@ from pratique_gateway.decisions.phases import Phase
 from pratique_gateway.decisions.preferences import Preferences
 from pratique_gateway.decisions.trust import Grade
 from pratique_gateway.errors import InputError
+from pratique_gateway.history.people import People
+from pratique_gateway.history.records import Records
+from pratique_gateway.situation.command import preferences
 from pratique_gateway.store import changes, tables
 from pratique_gateway.words import choose
 
@@ -34,11 +37,26 @@ class SetPreferences(Action):
         }
         given = {name: value for name, value in values.items() if value is not None}
         checked = validated(Preferences, given).model_dump(mode="json")
+        if minima := checked["minimum_manning"]:
+            checked["minimum_manning"] = _by_known_centre(change, minima)
         _write(
             change,
             tables.PREFERENCES,
             *({"name": n, "value": json.dumps(checked[n])} for n in values),
         )
+
+
+def _by_known_centre(change: Change, minima: dict[str, int]) -> dict[str, int]:
+    """In the roster's spelling. A misspelt centre would leave the real one with no minimum."""
+    people = People.of(Records.current(change.ship))
+    centres = people.field("work_centre", None)["value"].drop_nulls().unique().sort().to_list()
+    before = preferences(change.ship).minimum_manning
+    if not centres and minima.keys() - before.keys():
+        raise InputError("No work centre is on record. Import a roster that has them first.")
+    return {
+        name if name in before else choose(name, centres, "work centre"): fewest
+        for name, fewest in minima.items()
+    }
 
 
 class ChangePhase(Action):

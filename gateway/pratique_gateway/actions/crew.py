@@ -1,4 +1,4 @@
-"""Who is aboard, on which voyage, and by what clock."""
+"""Who joins and leaves, their details, and the ship's clock."""
 
 import json
 from datetime import date
@@ -11,7 +11,17 @@ from pratique_gateway.actions.change import Action, Change
 from pratique_gateway.actions.moments import When, instant, moment
 from pratique_gateway.clock import to_date
 from pratique_gateway.errors import InputError
-from pratique_gateway.situation.crew import FIELDS, Crew
+from pratique_gateway.history.people import (
+    FIELDS,
+    People,
+    find_people,
+    is_rostered,
+    people_called,
+    person_called,
+)
+from pratique_gateway.history.records import Records
+from pratique_gateway.history.whereabouts import FOREVER, stays, with_the_ship
+from pratique_gateway.prose import listed
 from pratique_gateway.store import changes
 from pratique_gateway.store.tables import (
     COUNTS,
@@ -30,11 +40,10 @@ person, embarked, departed = pl.col("person"), pl.col("embarked"), pl.col("depar
 
 def people_for(change: Change, codes: list[str]) -> list[int]:
     """With a roster, an unknown id is a slip. Without one, it is someone new."""
-    crew = Crew.of(change.ship)
-    if not crew.is_rostered and (new := [code for code in codes if crew.find(code) is None]):
-        _add_people(change, new, "mention")
-        crew = Crew.of(change.ship)
-    return [crew.person(code) for code in codes]
+    ship, asked = change.ship, pl.Series(codes, dtype=pl.String)
+    if not is_rostered(ship) and len(new := asked.filter(find_people(ship, asked).is_null())):
+        _add_people(change, new.to_list(), "mention")
+    return people_called(ship, codes)
 
 
 def _add_people(change: Change, codes: list[str], source: str) -> pl.Series:
@@ -54,22 +63,24 @@ class Embark(Action):
     when: When = None
 
     def write(self, change: Change) -> None:
-        crew, day = Crew.of(change.ship), moment(change, self.when, may_be_ahead=True).day
-        found = {code: crew.find(code) for code in self.people}
-        aboard = set(crew.aboard(day, 2**31))
+        ship, day = change.ship, moment(change, self.when, may_be_ahead=True).day
+        found = dict(zip(self.people, find_people(ship, pl.Series(self.people)), strict=True))
+        people = list({who for who in found.values() if who is not None})
+        records = Records.of(ship, people)
+        aboard = set(with_the_ship(records, day, FOREVER))
         if already := [code for code, who in found.items() if who in aboard]:
             raise InputError(f"{already[0]} is already aboard on or after {to_date(day)}.")
-        ledger = change.ship.ledger
-        deaths = ledger[OUTCOMES].filter((pl.col("day") <= day).fill_null(True), outcome="died")
+        ledger = ship.ledger
+        deaths = records[OUTCOMES].filter((pl.col("day") <= day).fill_null(True), outcome="died")
         if dead := [code for code, who in found.items() if who and who in deaths["person"]]:
             raise InputError(f"{dead[0]} is on record as dead. If that is a slip, undo it first.")
-        people = list({who for who in found.values() if who is not None})
         if new := [code for code, who in found.items() if who is None]:
             # One person joining does not make a list of the ill, or a head count, into a roster.
-            is_bare = crew.people.is_empty() and not len(ledger[POPULATIONS]) + len(ledger[COUNTS])
-            whole = crew.is_rostered or is_bare
+            is_bare = not any(ledger.has(table, "TRUE") for table in (DETAILS, POPULATIONS, COUNTS))
+            whole = is_rostered(ship) or is_bare
             people += _add_people(change, new, "roster" if whole else "mention").to_list()
         ledger.write(change.id, STAYS, pl.DataFrame({"person": people, "embarked": day}))
+        change.say(f"Embarked on {to_date(day)}: {listed(self.people)}.")
 
 
 class Disembark(Action):
@@ -78,19 +89,21 @@ class Disembark(Action):
     when: When = None
 
     def write(self, change: Change) -> None:
-        crew, day = Crew.of(change.ship), moment(change, self.when, may_be_ahead=True).day
-        aboard = set(crew.aboard(day))
-        if away := [code for code in self.people if crew.person(code) not in aboard]:
+        day = moment(change, self.when, may_be_ahead=True).day
+        people = people_called(change.ship, self.people)
+        aboard = set(with_the_ship(Records.of(change.ship, people), day))
+        if away := [c for c, who in zip(self.people, people, strict=True) if who not in aboard]:
             raise InputError(f"{away[0]} is not aboard on {to_date(day)}. See `pratique person`.")
-        end_stays(change, [crew.person(code) for code in self.people], day)
+        end_stays(change, people, day)
+        change.say(f"Last day aboard {to_date(day)}: {listed(self.people)}.")
 
 
 def end_stays(change: Change, people: list[int], day: int) -> None:
     """`day` is the last aboard, for those of `people` who are aboard then."""
-    stays = Crew.of(change.ship).stays.filter(
-        person.is_in(people), (embarked <= day).fill_null(True), (departed > day).fill_null(True)
+    under_way = stays(Records.of(change.ship, people)).filter(
+        (embarked <= day).fill_null(True), (departed > day).fill_null(True)
     )
-    change.ship.ledger.write(change.id, STAYS, stays.with_columns(departed=day))
+    change.ship.ledger.write(change.id, STAYS, under_way.with_columns(departed=day))
 
 
 class SetDetails(Action):
@@ -102,19 +115,20 @@ class SetDetails(Action):
     since: date | None = None
 
     def write(self, change: Change) -> None:
-        who, ledger = Crew.of(change.ship).person(self.person), change.ship.ledger
-        rows = ledger[DETAILS].filter(person=who).sort("since")
+        who, ledger = person_called(change.ship, self.person), change.ship.ledger
+        rows = ledger.of(DETAILS, [who]).sort("since")
+        people = People.of(Records.current(change.ship, including=[who]))
         since = (
             moment(change, self.since, may_be_ahead=True).day if self.since else rows["since"][-1]
         )
         before = rows.filter((pl.col("since") <= since).fill_null(True)) if self.since else rows
         latest = before.row(-1, named=True)
         details = json.loads(latest["details"])
-        headings = {plain(name): name for name in Crew.of(change.ship).details(None).columns[1:]}
+        headings = {plain(name): name for name in people.details(None).columns[1:]}
         changed: dict[str, str] = {}
         for name, text in self.details.items():
             # `cabin=` moves someone whose list calls it a stateroom.
-            alias = name in FIELDS and Crew.of(change.ship).heading(name)
+            alias = name in FIELDS and people.heading(name)
             changed[alias or headings.get(plain(name), name)] = text
         versions = [latest | {"since": since, "details": details_text(details | changed)}]
         # A move entered late holds until that column next changes.
@@ -140,13 +154,11 @@ class Merge(Action):
     survivor: Code
 
     def write(self, change: Change) -> None:
-        crew, ledger = Crew.of(change.ship), change.ship.ledger
-        duplicate, survivor = crew.person(self.duplicate), crew.person(self.survivor)
+        ledger = change.ship.ledger
+        duplicate, survivor = people_called(change.ship, [self.duplicate, self.survivor])
         if duplicate == survivor:
             raise InputError(f"{self.duplicate} and {self.survivor} are already one person.")
-        lost, kept = (
-            ledger[DETAILS].filter(person=who).sort("since") for who in (duplicate, survivor)
-        )
+        lost, kept = (ledger.of(DETAILS, [who]).sort("since") for who in (duplicate, survivor))
         spare = {name: text for name, text in json.loads(lost["details"][-1]).items() if text}
         filled = [
             details_text(spare | json.loads(details_text(json.loads(text))))
@@ -158,11 +170,11 @@ class Merge(Action):
         ledger.write(
             change.id, DETAILS, kept.with_columns(details=pl.Series(filled), source=pl.lit(source))
         )
-        stays = ledger[STAYS].filter(person=duplicate).with_columns(person=survivor)
-        own = ledger[STAYS].filter(person=survivor)
+        theirs = ledger.of(STAYS, [duplicate]).with_columns(person=survivor)
+        own = ledger.of(STAYS, [survivor])
         if len(own) or kept["source"][-1] == "mention":
             ledger.write(
-                change.id, STAYS, stays.join(own, on="embarked", how="anti", nulls_equal=True)
+                change.id, STAYS, theirs.join(own, on="embarked", how="anti", nulls_equal=True)
             )
         ledger.write(
             change.id, MERGES, pl.DataFrame({"duplicate": duplicate, "survivor": survivor})
@@ -180,17 +192,6 @@ class SetPopulation(Action):
         ledger = change.ship.ledger
         row = {"grouping": self.group, "since": ledger[VOYAGES]["day"].max(), "people": self.people}
         ledger.write(change.id, POPULATIONS, pl.DataFrame([row], POPULATIONS.schema))
-
-
-class StartVoyage(Action):
-    summary = "start a voyage"
-    roles = ("bridge", "medical")
-    name: str = ""
-    when: When = None
-
-    def write(self, change: Change) -> None:
-        row = {"day": moment(change, self.when).day, "name": self.name}
-        change.ship.ledger.write(change.id, VOYAGES, pl.DataFrame(row))
 
 
 class SetClock(Action):

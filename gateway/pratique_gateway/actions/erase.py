@@ -13,9 +13,10 @@ from pratique_gateway.actions.change import Action, Change
 from pratique_gateway.actions.crew import Code
 from pratique_gateway.actions.mentions import Mentions, Name, bearers
 from pratique_gateway.errors import InputError, UnavailableError
+from pratique_gateway.history.people import People, find_person
+from pratique_gateway.history.records import Records
 from pratique_gateway.nodes import erasing
 from pratique_gateway.ship import InUseError, Ship, alone_in
-from pratique_gateway.situation.crew import Crew
 from pratique_gateway.situation.fleet import accounts
 from pratique_gateway.store import alerts, backups, erasures, fleet, traces
 from pratique_gateway.store.database import reading
@@ -116,9 +117,9 @@ def _selves(ship: Ship, code: str, names: dict[Name, set[int]]) -> tuple[dict[in
 
     Rows that were undone or withdrawn are off the lists but still stored, perhaps under another id.
     """
-    codes, crew = ship.ledger.codes(), Crew.of(ship)
+    codes, crew = ship.ledger.codes(), People.of(Records.since(ship, None))
     exact = codes.filter(code=code)["person"]
-    if (person := exact[0] if len(exact) else crew.find(code)) is None:
+    if (person := exact[0] if len(exact) else find_person(ship, code)) is None:
         raise InputError(f"Nobody on record has the id {code!r}.")
     own = codes.filter(person=person)
     numbers, ids = set(own["own"]), own["code"].str.to_lowercase().implode()

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from functools import cache
 
 from pratique_gateway.actions.crew import details_text
-from pratique_gateway.situation.crew import FIELDS
+from pratique_gateway.history.people import FIELDS
 from pratique_gateway.store import traces
 from pratique_gateway.store.database import Database
 from pratique_gateway.words import plain

@@ -4,12 +4,15 @@ import polars as pl
 
 from pratique_gateway.actions.change import Action, Change
 from pratique_gateway.actions.crew import Code, people_for
-from pratique_gateway.actions.moments import When, instant
+from pratique_gateway.actions.moments import When, instant, moment
 from pratique_gateway.clock import to_date
 from pratique_gateway.errors import InputError
-from pratique_gateway.situation.crew import Crew
-from pratique_gateway.situation.orders import PERSONAL_ORDERS, in_force
-from pratique_gateway.store.tables import ORDERS
+from pratique_gateway.history.orders import PERSONAL_ORDERS, in_force, orders
+from pratique_gateway.history.people import people_called
+from pratique_gateway.history.records import Records
+from pratique_gateway.history.whereabouts import FOREVER, with_the_ship
+from pratique_gateway.prose import listed
+from pratique_gateway.store.tables import ORDERS, TESTS
 from pratique_gateway.words import choose
 
 
@@ -27,8 +30,12 @@ class _Order(Action):
         if due is not None and due <= since:
             raise InputError("An order cannot be due to end before it begins.")
         # Given again, an order keeps its beginning and takes the new end.
-        standing = ship.ledger[ORDERS].filter(in_force(since), kind=kind, disease=disease)
-        before = {row["person"]: row for row in standing.rows(named=True)}
+        records = Records.of(ship, (person for person in people if person is not None))
+        standing = orders(records, ship.clock().day(since)).filter(
+            in_force(since), kind=kind, disease=disease
+        )
+        stored = records[ORDERS].join(standing, on="id", how="semi")
+        before = {row["person"]: row for row in stored.rows(named=True)}
         news = {"due": due, "reason": self.reason}
         rows = [
             before.get(person, {"person": person, "disease": disease, "kind": kind, "since": since})
@@ -46,10 +53,11 @@ class OrderPeople(_Order):
         kind = choose(self.kind, PERSONAL_ORDERS, "order for a person")
         people = people_for(change, self.people)
         day = change.ship.clock().day(instant(change, self.when))
-        aboard = set(Crew.of(change.ship).aboard(day, 2**31))
+        aboard = set(with_the_ship(Records.of(change.ship, people), day, FOREVER))
         if away := [c for c, who in zip(self.people, people, strict=True) if who not in aboard]:
             raise InputError(f"{away[0]} has left the ship by {to_date(day)}.")
         self._give(change, kind, people)
+        change.say(f"Ordered {kind} for {listed(self.people)}. It stands until released.")
 
 
 class OrderMeasure(_Order):
@@ -58,38 +66,87 @@ class OrderMeasure(_Order):
 
     def write(self, change: Change) -> None:
         measures = change.ship.profile(self.disease).measures
-        self._give(change, choose(self.kind, measures, "measure for the whole ship"), [None])
+        self._give(
+            change, kind := choose(self.kind, measures, "measure for the whole ship"), [None]
+        )
+        change.say(
+            f"Ordered {kind.replace('_', ' ')} as the whole ship's policy, for nobody by name. "
+            "It stands until lifted."
+        )
 
 
 class _Release(Action):
     disease: str | None = None
     when: When = None
 
-    def _end(self, change: Change, which: pl.Expr, name: str) -> None:
+    def _open_orders(self, change: Change, records: Records) -> pl.DataFrame:
+        """Those that can be ended at that time, each with when it would be `released`."""
         ship, time = change.ship, instant(change, self.when)
-        # On the day that it was given, a date alone falls before the order.
-        day_ends = ship.clock().start_of(ship.clock().day(time) + 1)
-        orders = ship.ledger[ORDERS].filter(
-            which,
+        day = ship.clock().day(time)
+        found = orders(records, day).filter(
             (pl.col("released") > max(time, change.now)).fill_null(True),
-            pl.col("since") < day_ends,
+            (pl.col("lapses") > time).fill_null(True),
+            # On the day that it was given, a date alone falls before the order.
+            pl.col("since") < ship.clock().start_of(day + 1),
         )
         if self.disease:
-            orders = orders.filter(disease=ship.profile(self.disease).name)
-        if orders.is_empty():
-            raise InputError(f"No order stands for {name} at that time.")
-        ended = orders.with_columns(released=pl.max_horizontal("since", time))
-        ship.ledger.write(change.id, ORDERS, ended)
+            found = found.filter(disease=ship.profile(self.disease).name)
+        return found.with_columns(released=pl.max_horizontal("since", time))
+
+
+def _end(change: Change, records: Records, chosen: pl.DataFrame) -> None:
+    stored = records[ORDERS].drop("released").join(chosen.select("id", "released"), on="id")
+    change.ship.ledger.write(change.id, ORDERS, stored)
 
 
 class ReleasePeople(_Release):
+    """Of someone's several orders it ends only those that are due, unless none is."""
+
     summary = "release"
     people: list[Code]
+    kind: str | None = None
 
     def write(self, change: Change) -> None:
-        crew = Crew.of(change.ship)
-        for person, code in {crew.person(code): code for code in self.people}.items():
-            self._end(change, pl.col("person") == person, code)
+        ship, clock = change.ship, change.ship.clock()
+        codes = dict(zip(people_called(ship, self.people), self.people, strict=True))
+        records, (day, time) = Records.of(ship, codes), moment(change, self.when, may_be_ahead=True)
+        if time is None:  # a bare date is any time of that day, as far as it has come
+            time = max(clock.start_of(day), min(change.now, clock.start_of(day + 1) - 1))
+        found = self._open_orders(change, records).drop_nulls("person")
+        if self.kind:
+            found = found.filter(kind=choose(self.kind, PERSONAL_ORDERS, "order for a person"))
+        if free := [code for who, code in codes.items() if who not in found["person"]]:
+            raise InputError(f"No order stands for {listed(free)} at that time.")
+        is_due = pl.col("due") <= time
+        is_chosen = is_due | ~is_due.any().over("person")
+        chosen, kept = found.filter(is_chosen), found.filter(~is_chosen)
+
+        def by_order(rows: pl.DataFrame) -> list[tuple[str, str, int]]:
+            """For each kind of order and disease: it in words, whose it is, and the last due."""
+            groups = (
+                rows.group_by("kind", "disease").agg("person", pl.max("due")).sort(pl.nth(0, 1))
+            )
+            return [
+                (
+                    f"{kind} for {ship.profile(disease).title}",
+                    listed(map(codes.__getitem__, who)),
+                    due,
+                )
+                for kind, disease, who, due in groups.rows()
+            ]
+
+        for order, whose, due in by_order(chosen.filter(~is_due)):
+            change.ask(f"The {order} of {whose} is not due to end until {clock.text(due)}.")
+        positive = records[TESTS].filter(result="positive", day=day)["person"]
+        if len(positive):
+            change.ask(f"{listed(codes[who] for who in positive)} tested positive that day.")
+        if change.questions:
+            change.ask("Release all the same?")
+        _end(change, records, chosen)
+        for order, whose, _ in by_order(chosen):
+            change.say(f"Released from {order}: {whose}.")
+        for order, whose, due in by_order(kept):
+            change.say(f"Still in {order}, until {clock.text(due)}: {whose}.")
 
 
 class LiftMeasure(_Release):
@@ -99,5 +156,8 @@ class LiftMeasure(_Release):
 
     def write(self, change: Change) -> None:
         measures = {name for profile in change.ship.profiles.values() for name in profile.measures}
-        kind = choose(self.kind, sorted(measures), "measure")
-        self._end(change, pl.col("person").is_null() & (pl.col("kind") == kind), kind)
+        kind, records = choose(self.kind, sorted(measures), "measure"), Records.of(change.ship, ())
+        if (found := self._open_orders(change, records).filter(kind=kind)).is_empty():
+            raise InputError(f"No order stands for {kind} at that time.")
+        _end(change, records, found)
+        change.say(f"Lifted {kind.replace('_', ' ')}.")

@@ -12,6 +12,8 @@ from pratique_gateway.disease.symptoms import BITS, to_bits
 _ONSET_LOOKBACK_DAYS = 7
 #: An outcome later than this after the onset is not that illness's.
 LONGEST_ILLNESS_DAYS = 90
+#: For so long after `case_days`, any of the disease's symptoms is still put down to the case.
+LINGERING_DAYS = 7
 _RANKS = {name: rank for rank, name in enumerate(("none", *CLASSIFICATIONS))}
 
 day, person, rank = pl.col("day"), pl.col("person"), pl.col("rank")
@@ -32,8 +34,9 @@ def find_episodes(profile: Profile, findings: Findings) -> pl.DataFrame:
     """One row for each person and episode, however much was recorded about it.
 
     Its columns are `person`; `day` and `time` of onset (failing that, of the first test; null if
-    unknown); `classification`; `counted`; `imported`; `symptoms`; `last_day` as a current case;
-    `died` and `death_day`.
+    unknown); `classification`; `counted`; `imported`; `symptoms`; `was_ill`, which a positive test
+    alone does not show; the first `change` that listed it; `last_day` as a current case, unless
+    the illness lingers; `admitted`, `died` and `death_day`.
     """
     reports = daily_symptoms(profile, findings.symptoms)
     evidence = _overridden(_evidence(profile, findings, reports), findings.overrides, profile)
@@ -50,19 +53,44 @@ def find_episodes(profile: Profile, findings: Findings) -> pl.DataFrame:
         ),
         counted=counted,
     )
+    episodes = episodes.sort("person", "day").with_row_index("episode")
+    felt = episodes.join(reports.select("person", felt="day"), on="person").filter(
+        (pl.col("felt") - day).is_between(0, profile.case_days + LINGERING_DAYS - 1)
+    )
+    episodes = episodes.with_columns(
+        was_ill=pl.col("was_ill") | pl.col("episode").is_in(felt["episode"].implode())
+    )
     return _with_outcomes(episodes.drop("rank", "stated", "lookback"), findings.outcomes, profile)
 
 
 def daily_symptoms(profile: Profile, symptoms: pl.DataFrame) -> pl.DataFrame:
-    """Each person-day with symptoms that bear on the disease, a measured fever among them."""
-    measured = (pl.col("centidegrees") >= round(profile.fever_celsius * 100)).fill_null(False)
-    bits = pl.col("symptoms") | measured.cast(pl.Int64) * BITS["fever"]
-    return (
+    """Each person-day with symptoms that bear on the disease, a measured fever among them.
+
+    `last_time` is null if one of them has no hour. The day `meets` the clinical definition by
+    itself or together with the day before, since midnight does not divide an illness.
+    """
+    bits, time = with_fever(profile.fever_celsius), pl.col("time")
+    days = (
         symptoms.filter(bits > 0)
         .group_by("person", "day")
-        .agg(pl.col("time").min(), last_time=pl.col("time").max(), symptoms=bits.bitwise_or())
+        .agg(
+            time.min(),
+            last_time=pl.when(time.null_count() == 0).then(time.max()),
+            symptoms=bits.bitwise_or(),
+        )
         .filter(pl.col("symptoms") & relevant_symptoms(profile) > 0)
+        .sort("person", "day")
     )
+    follows = (person == person.shift()) & (day == day.shift() + 1)
+    both = pl.col("symptoms") | pl.when(follows).then(pl.col("symptoms").shift()).otherwise(0)
+    rules = (_meets(rule, both) for rule in profile.cases.clinical)
+    return days.with_columns(meets=pl.any_horizontal(False, *rules))
+
+
+def with_fever(fever_celsius: float) -> pl.Expr:
+    """The column `symptoms`, with a fever added where `centidegrees` shows one."""
+    measured = (pl.col("centidegrees") >= round(fever_celsius * 100)).fill_null(False)
+    return pl.col("symptoms") | measured.cast(pl.Int64) * BITS["fever"]
 
 
 def as_centidegrees(degrees: pl.Expr) -> pl.Expr:
@@ -79,8 +107,8 @@ def relevant_symptoms(profile: Profile) -> int:
     return to_bits(["unwell", *names])
 
 
-def _meets(rule: Criterion) -> pl.Expr:
-    bits, required = pl.col("symptoms"), to_bits(rule.all_of)
+def _meets(rule: Criterion, bits: pl.Expr) -> pl.Expr:
+    required = to_bits(rule.all_of)
     enough = (bits & to_bits(rule.any_of)).bitwise_count_ones() >= rule.at_least
     return (bits & required == required) & (enough if rule.any_of else True)
 
@@ -88,7 +116,8 @@ def _meets(rule: Criterion) -> pl.Expr:
 def _evidence(profile: Profile, findings: Findings, reports: pl.DataFrame) -> pl.DataFrame:
     test_ranks = {kind: _RANKS[name] for kind, name in profile.cases.positive_tests.items()}
     listed = findings.illnesses.select(
-        "person", "day", "time", "symptoms", "imported",
+        "person", "day", "time", "symptoms", "imported", "change",
+        was_ill=~pl.col("symptomless").fill_null(False),
         rank=pl.col("classification").replace_strict(_RANKS, return_dtype=pl.Int64),
         stated=day.is_not_null(),
     )  # fmt: skip
@@ -100,10 +129,10 @@ def _evidence(profile: Profile, findings: Findings, reports: pl.DataFrame) -> pl
         ),
     )
     clinical = (
-        reports.filter(pl.any_horizontal(False, *map(_meets, profile.cases.clinical)))
-        .drop("last_time")
+        reports.filter("meets")
+        .drop("last_time", "meets")
         # So that nobody's illness is over by the day on which it first met the definition.
-        .with_columns(rank=_RANKS["suspected"], lookback=profile.case_days - 1)
+        .with_columns(rank=_RANKS["suspected"], lookback=profile.case_days - 1, was_ill=True)
     )
     return pl.concat([listed, tested, clinical], how="diagonal_relaxed").filter(rank > 0)
 
@@ -117,7 +146,7 @@ def _overridden(evidence: pl.DataFrame, overrides: pl.DataFrame, profile: Profil
             True
         )
         if evidence.filter(covered).is_empty():
-            stated = pl.DataFrame({"person": [who], "day": [when]})
+            stated = pl.DataFrame({"person": [who], "day": [when], "was_ill": [True]})
             evidence = pl.concat([evidence, stated], how="diagonal_relaxed")
         evidence = evidence.with_columns(rank=pl.when(covered).then(_RANKS[name]).otherwise(rank))
     return evidence.filter(rank > 0)
@@ -133,10 +162,10 @@ def _group(evidence: pl.DataFrame, episode_days: int) -> pl.DataFrame:
             evidence.filter(~later)
             .group_by("person")
             .agg(
-                day.min(),
+                pl.col("day", "change").min(),
                 pl.col("time", "lookback").filter(day == day.min()).min(),
                 rank.max(),
-                pl.col("stated", "imported").any(),
+                pl.col("stated", "imported", "was_ill").any(),
                 pl.col("symptoms").bitwise_or().fill_null(0),
             )
         )
@@ -172,16 +201,15 @@ def _with_outcomes(
         .then(profile.episode_days - 1)
         .otherwise(max(profile.episode_days, LONGEST_ILLNESS_DAYS))
     )
-    episodes = episodes.sort("person", "day").with_row_index("episode")
     ended, outcome = pl.col("ended"), pl.col("outcome")
     endings = (
-        outcomes.filter(outcome.is_in(["recovered", "died"]))
-        .select("id", "person", "outcome", ended="day", longest=longest)
+        outcomes.select("id", "person", "outcome", ended="day", longest=longest)
         .join(episodes.select("episode", "person", "day"), on="person")
         .filter((ended - day).is_between(0, "longest").fill_null(True))
         .filter(pl.col("episode") == pl.col("episode").max().over("id"))
         .group_by("episode")
         .agg(
+            admitted=(outcome == "hospitalised").any(),
             died=(outcome == "died").any(),
             death_day=ended.filter(outcome == "died").min(),
             recovered=ended.filter(outcome == "recovered").min(),
@@ -193,7 +221,11 @@ def _with_outcomes(
     )
     return (
         episodes.join(endings, on="episode", how="left")
-        .with_columns(died=died, death_day=pl.when(died).then("death_day"))
+        .with_columns(
+            pl.col("admitted").fill_null(False),
+            died=died,
+            death_day=pl.when(died).then("death_day"),
+        )
         .with_columns(
             last_day=pl.coalesce(
                 "death_day",
@@ -204,4 +236,5 @@ def _with_outcomes(
             )
         )
         .drop("episode", "recovered")
+        .sort("person", "day")
     )

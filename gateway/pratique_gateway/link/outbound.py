@@ -9,6 +9,7 @@ from pratique_core import topics
 from pratique_gateway.clock import iso_time
 from pratique_gateway.disease.badge_network import compile_badge_model
 from pratique_gateway.errors import InputError
+from pratique_gateway.history.days import today
 from pratique_gateway.link.messages import Message, encode
 from pratique_gateway.ship import Ship
 from pratique_gateway.situation.alerts import raise_due_alerts
@@ -54,7 +55,7 @@ class Outbound:
         if (basis := (changes.latest(ship.db), now)) == self._figured_on and self.is_behind:
             return
         raise_due_alerts(ship, now)  # first, for it writes, and so may meet a lock
-        self._figured_on, day = basis, ship.clock().day(now)
+        self._figured_on, day = basis, today(ship, now)
         for disease, profile in ship.profiles.items():
             figures = status(ship, profile, day, now)
             self._prevalences[disease] = figures["ipr"] or 0

@@ -5,14 +5,12 @@ import polars as pl
 
 from pratique_gateway.clock import to_date
 from pratique_gateway.decisions.point_source import PointSource, point_source
+from pratique_gateway.history.exposures import port_calls
 from pratique_gateway.situation.badges import SMALLEST_GROUP
 from pratique_gateway.situation.command import preferences
 from pratique_gateway.situation.counts import Counts
 from pratique_gateway.situation.document import Document
-from pratique_gateway.situation.episodes import about
 from pratique_gateway.situation.groups import exposures
-from pratique_gateway.situation.orders import standing_orders
-from pratique_gateway.store.tables import INTELLIGENCE
 
 _CROWDED = 20
 _SIGNIFICANT = 0.05
@@ -51,7 +49,7 @@ def source_advice(counts: Counts) -> str | None:
 def _exposure(counts: Counts, report: Document) -> list[str]:
     said = [] if counts.is_listed else ["With no roster, berths and work centres are not known."]
     sizes = (
-        counts.crew.field("cabin", counts.day)
+        counts.people.field("cabin", counts.day)
         .filter(pl.col("person").is_in(counts.aboard.implode()))
         .drop_nulls()
     )
@@ -59,21 +57,17 @@ def _exposure(counts: Counts, report: Document) -> list[str]:
     if crowded:
         said.append(f"{crowded:,} people sleep in compartments of {_CROWDED} or more.")
     if counts.profile.vaccine_efficacy and len(counts.aboard):
-        vaccinated = np.isin(counts.aboard, counts.crew.having("vaccinated", counts.day)).mean()
-        known = counts.crew.heading("vaccinated")
+        vaccinated = np.isin(counts.aboard, counts.people.having("vaccinated", counts.day)).mean()
+        known = counts.people.heading("vaccinated")
         said.append(
             f"{vaccinated:.0%} are vaccinated." if known else "Vaccination is not on record."
         )
-    tight = sum(centre["people"] - centre["minimum"] <= 1 for centre in report["manning"])
+    tight = sum(centre["aboard"] - centre["minimum"] <= 1 for centre in report["manning"])
     if tight:
         said.append(
             f"{tight:,} of {len(report['manning']):,} work centres can spare one person at most."
         )
-    ports = (
-        about(counts.ship, INTELLIGENCE, counts.profile)
-        .filter(pl.col("day") <= counts.day)
-        .sort("day")
-    )
+    ports = port_calls(counts.history.records, counts.profile).filter(pl.col("day") <= counts.day)
     for word in ports.tail(1).rows(named=True):
         said.append(
             f"{word['place']}, on {to_date(word['day'])}: {word['prevalence']:.1%} infected "
@@ -114,7 +108,9 @@ def _orders(report: Document) -> list[str]:
 
 def _release(counts: Counts, time: int, report: Document) -> list[str]:
     orders = (
-        standing_orders(counts.ship, time).filter(disease=counts.profile.name).drop_nulls("person")
+        counts.history.standing_orders(time)
+        .filter(disease=counts.profile.name)
+        .drop_nulls("person")
     )
     due = len(orders.filter(pl.col("due") <= time))
     said = [

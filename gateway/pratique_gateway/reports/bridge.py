@@ -9,7 +9,10 @@ from pratique_gateway.clock import iso_time
 from pratique_gateway.decisions.measures import describe
 from pratique_gateway.decisions.phases import QUESTIONS
 from pratique_gateway.disease.profile import Profile
+from pratique_gateway.history.days import today
+from pratique_gateway.history.history import History
 from pratique_gateway.reports.daily import daily_report
+from pratique_gateway.reports.declaration import declaration
 from pratique_gateway.reports.housekeeping import first_steps
 from pratique_gateway.ship import Ship
 from pratique_gateway.situation.badges import SMALLEST_GROUP
@@ -28,10 +31,15 @@ def live_report(ship: Ship, profile: Profile, now: int) -> Document:
 
     def make() -> Document:
         parts = latest(ship, profile, "people"), latest(ship, profile, "outlook")
-        return daily_report(ship, profile, ship.clock().day(now), now, *parts)
+        return daily_report(ship, profile, today(ship, now), now, *parts)
 
     with reading(ship.db):
         return ship.ledger.keep(("report", profile.name), news.situation(ship.db, now), make)
+
+
+def live_declaration(ship: Ship, now: int) -> Document:
+    with reading(ship.db):
+        return declaration(History.at(ship, now), now)
 
 
 def situation(ship: Ship, profile: Profile, now: int) -> Document:

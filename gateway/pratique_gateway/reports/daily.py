@@ -10,20 +10,20 @@ from pratique_gateway.decisions import phases
 from pratique_gateway.decisions.measures import describe
 from pratique_gateway.decisions.warning import in_days
 from pratique_gateway.disease.profile import Profile
+from pratique_gateway.history.exposures import port_calls
+from pratique_gateway.history.history import History
 from pratique_gateway.reports.answers import phase_answers, source_advice
 from pratique_gateway.ship import Ship
 from pratique_gateway.situation.command import phase_at, preferences
 from pratique_gateway.situation.counts import Counts
 from pratique_gateway.situation.document import Document
-from pratique_gateway.situation.episodes import about
 from pratique_gateway.situation.latest import dated
-from pratique_gateway.situation.orders import measures_in_force, standing_orders
-from pratique_gateway.situation.places import berthing, manning, off_duty
+from pratique_gateway.situation.places import berthing, manning
 from pratique_gateway.situation.quality import quality
 from pratique_gateway.situation.status import curve, status
 from pratique_gateway.store.database import reading
 from pratique_gateway.store.estimates import Estimate
-from pratique_gateway.store.tables import INTELLIGENCE, ORDERS, OUTCOMES, PHASE_CHANGES
+from pratique_gateway.store.tables import PHASE_CHANGES
 
 ORDERS_ADVISED = 3
 _RAISED = ("high", "medium")
@@ -41,10 +41,11 @@ def daily_report(
 ) -> Document:
     """`estimate` and `forecast` are null, with a reason, where the models have nothing to say.
 
-    With `for_today`, `day` is only the last with records, and the reader will act on it now.
+    With `for_today`, the day is only the last with records, and the reader will act on it now.
     """
     with reading(ship.db):
-        counts, time = Counts(ship, profile, day), min(now, ship.clock().start_of(day + 1) - 1)
+        history = History.of(ship, day)
+        counts, time = Counts(history, profile), history.time(now)
         today, yesterday = (status(ship, profile, on, now) for on in (day, day - 1))
         parts = {"estimate": people, "outlook": outlook}
         reasons = {
@@ -57,13 +58,13 @@ def daily_report(
             for name, part in parts.items()
         )
         decided_by = now if for_today else time
-        days_old = ship.clock().day(decided_by) - day
+        days_old = max(ship.clock().day(decided_by) - day, 0)
         warnings = {
-            name: _warning(ship, watched, day, now, days_old)
+            name: _warning(history, watched, now, days_old)
             for name, watched in ship.profiles.items()
         }
         own, ashore = warnings[profile.name], _exposed_ashore(counts, day + days_old)
-        in_force = measures_in_force(ship, profile, decided_by)
+        in_force = history.measures(profile, decided_by)
         advice = [a for a in (ahead or {}).get("advice", []) if a["name"] not in in_force]
         if own["warning_level"] not in _RAISED and not (today["active_cases"] or ashore):
             # The forecast is then of an outbreak that nothing points to.
@@ -82,7 +83,7 @@ def daily_report(
             "phase": phase_at(ship, decided_by),
             "grade": trusted.pop("grade"),
             "trust": trusted,
-            "changes": _changes(ship, day, today, yesterday),
+            "changes": _changes(history, today, yesterday),
             "reports_due": [*today["alerts"], *_before_arrival(ship, profile, time)],
             "status": today,
             **curve(counts, now),
@@ -106,11 +107,11 @@ def daily_report(
         return report | {"answers": phase_answers(counts, time, report)}
 
 
-def _warning(ship: Ship, profile: Profile, day: int, now: int, days_old: int) -> Document:
+def _warning(history: History, profile: Profile, now: int, days_old: int) -> Document:
     """An old warning still stands as one, but an old all-clear does not."""
-    then = status(ship, profile, day, now)
+    then = status(history.ship, profile, history.day, now)
     level, why = then["warning_level"], then["warning_reason"]
-    if level == "low" and days_old > preferences(ship).stale_days:
+    if level == "low" and days_old > preferences(history.ship).stale_days:
         level, why = "unknown", f"Nothing has been recorded for {in_days(days_old)}."
     return {"title": profile.title, "warning_level": level, "warning_reason": why}
 
@@ -128,8 +129,8 @@ def _berthing(counts: Counts, estimate: Document | None) -> list[Document]:
     return sorted(rows, key=lambda row: -row["share"])
 
 
-def _changes(ship: Ship, day: int, today: Document, yesterday: Document) -> list[str]:
-    said = []
+def _changes(history: History, today: Document, yesterday: Document) -> list[str]:
+    ship, day, said = history.ship, history.day, []
     if today["warning_level"] != yesterday["warning_level"]:
         said.append(
             f"The warning level went from {yesterday['warning_level']} to {today['warning_level']}."
@@ -142,9 +143,9 @@ def _changes(ship: Ship, day: int, today: Document, yesterday: Document) -> list
         before, after = yesterday[key], today[key]
         if None not in (before, after) and before != after:
             said.append(f"{what} went from {before:,} to {after:,}.")
-    clock, orders = ship.clock(), ship.ledger[ORDERS].filter(disease=today["disease"])
+    clock, orders = ship.clock(), history.orders.filter(disease=today["disease"])
     span = clock.start_of(day), clock.start_of(day + 1) - 1
-    for column, verb in (("since", "Ordered"), ("released", "Ended")):
+    for column, verb in (("since", "Ordered"), ("ended", "Ended")):
         tally = (
             orders.filter(pl.col(column).is_between(*span))
             .group_by("kind")
@@ -176,29 +177,34 @@ def _before_arrival(ship: Ship, profile: Profile, time: int) -> list[str]:
 
 
 def _beds(counts: Counts, time: int, ahead: Document | None) -> Document:
-    """Those needed now, at the forecast's peak, and those that there are."""
-    have, peaks = preferences(counts.ship), ahead and ahead["forecast"]["peaks"]
-    off, confined = off_duty(counts, time)
-    admitted = counts.in_voyage(counts.ship.ledger[OUTCOMES].filter(outcome="hospitalised"))[
-        "person"
-    ]
-    isolating = max(
-        pl.concat([confined, counts.current["person"]]).n_unique(), counts.active_cases or 0
-    )
+    """Those needed now for any disease, at this one's peak, and those that there are."""
+    have, history = preferences(counts.ship), counts.history
+    aboard, forecast = history.aboard.implode(), ahead and ahead["forecast"]
+    # Someone who is in the sick bay for another illness needs no isolation.
+    apart = pl.concat([history.current_cases, history.standing_orders(time)["person"]])
+    unlisted = (counts.active_cases or 0) - len(counts.current)
+    isolating = int(apart.drop_nulls().unique().is_in(aboard).sum()) + unlisted
     limits = ("median", "low", "high")
     return {
-        "sick_bay": {
-            "now": int(off.is_in(admitted.implode()).sum()),
-            "peak": peaks and {k: peaks["sick_bay_beds"][k] for k in limits},
-            "beds": have.sick_bay_beds,
-        },
-        "isolation": {
-            "now": isolating,
-            "peak": ahead
-            and {k: max(isolating, _isolation_peak(counts, ahead["forecast"], k)) for k in limits},
-            "beds": have.isolation_beds,
-        },
+        "sick_bay": _bed_figures(
+            int(history.in_bed.is_in(aboard).sum()),
+            forecast and {k: forecast["peaks"]["sick_bay_beds"][k] for k in limits},
+            have.sick_bay_beds,
+        ),
+        "isolation": _bed_figures(
+            isolating,
+            forecast and {k: _isolation_peak(counts, forecast, k) for k in limits},
+            have.isolation_beds,
+        ),
     }
+
+
+def _bed_figures(now: int, peak: dict[str, float] | None, beds: int | None) -> Document:
+    """They are `short` now, likely to be, possibly, or not at all (null)."""
+    peak = peak and {limit: max(needed, now) for limit, needed in peak.items()}
+    needs = {"now": now} | ({"likely": peak["median"], "possibly": peak["high"]} if peak else {})
+    short = (when for when, needed in needs.items() if beds is not None and round(needed) > beds)
+    return {"now": now, "peak": peak, "beds": beds, "short": next(short, None)}
 
 
 def _isolation_peak(counts: Counts, forecast: Document, limit: str) -> float:
@@ -216,7 +222,7 @@ def _isolation_peak(counts: Counts, forecast: Document, limit: str) -> float:
 
 def _exposed_ashore(counts: Counts, until: int) -> bool:
     incubation_days = len(counts.ship.course(counts.profile).incubation.nonzero()[0])
-    visits = about(counts.ship, INTELLIGENCE, counts.profile).filter(
+    visits = port_calls(counts.history.records, counts.profile).filter(
         pl.col("day").is_between(counts.day - incubation_days, until),
         pl.col("prevalence") * pl.col("ashore") >= _WORTH_HEEDING,
     )
@@ -224,7 +230,7 @@ def _exposed_ashore(counts: Counts, until: int) -> bool:
 
 
 def _proposal(counts: Counts, time: int, report: Document, ashore: bool) -> Document | None:
-    orders_stand = len(standing_orders(counts.ship, time).filter(disease=counts.profile.name)) > 0
+    orders_stand = len(counts.history.standing_orders(time).filter(disease=counts.profile.name)) > 0
     # The phase is the whole ship's, so the worst of the watched diseases decides it.
     levels = [it["warning_level"] for it in (report, *report["other_diseases"])]
     level = next((worst for worst in _RAISED if worst in levels), report["warning_level"])

@@ -2,74 +2,121 @@
 
 import polars as pl
 
-from pratique_gateway.clock import to_date
-from pratique_gateway.epi.rates import share
-from pratique_gateway.ship import Ship
+from pratique_gateway.clock import date_text, to_date
+from pratique_gateway.disease.symptoms import to_names
+from pratique_gateway.epi.undefined import Undefined
+from pratique_gateway.history.history import History
+from pratique_gateway.history.people import ROLES, group_key
 from pratique_gateway.situation.counts import Counts
-from pratique_gateway.situation.crew import ROLES, group_key
-from pratique_gateway.situation.document import Document
-from pratique_gateway.situation.episodes import of_this_voyage
+from pratique_gateway.situation.document import (
+    NO_OUTCOMES,
+    NO_POPULATION,
+    NOT_REPORTED,
+    Document,
+    document,
+    known_or,
+)
+from pratique_gateway.situation.status import as_shares
 from pratique_gateway.situation.thresholds import crossings, reportable
 from pratique_gateway.store.database import reading
-from pratique_gateway.store.tables import ORDERS, OUTCOMES
+
+_NO_ROLES = Undefined("Nothing on record tells crew from passengers.")
+
+person = pl.col("person")
 
 
-def declaration(ship: Ship, day: int) -> Document:
-    with reading(ship.db):
-        watched = [Counts(ship, profile, day) for profile in ship.profiles.values()]
-        first = watched[0]
-        roles = first.crew.field("role", day).filter(
-            pl.col("person").is_in(first.aboard.implode())
-        )["value"]
-        knows_roles = first.is_listed and roles.count() > 0
-        stated = {group_key(name): n for name, n in first.stated_populations.items() if name}
-        outcomes = first.in_voyage(of_this_voyage(ship, ship.ledger[OUTCOMES]))
-        outcomes = outcomes.unique(["person", "outcome"])
+def declaration(history: History, now: int) -> Document:
+    with reading(history.ship.db):
+        watched = [Counts(history, profile) for profile in history.ship.profiles.values()]
+        first, others = watched[0], history.other_illnesses
         ill, ill_now = _ill(watched)
-        measures = _measures(first)
-        return {
-            "date": str(to_date(day)),
-            "voyage_start": first.voyage_start and str(to_date(first.voyage_start)),
-            "population": first.population,
-            **{
-                role: int((roles == role).sum()) if knows_roles else stated.get(role)
-                for role in ROLES
+        return document(
+            {},
+            date=date_text(history.day),
+            voyage=history.voyage.start and history.voyage.name,
+            voyage_start=date_text(history.voyage.start),
+            population=known_or(first.population, NO_POPULATION),
+            **_aboard_by_role(first),
+            ashore=len(history.ashore),
+            **_outcomes(watched),
+            ill_on_voyage=ill,
+            ill_now=known_or(ill_now, NOT_REPORTED),
+            other_illness={
+                "people": others.filter("on_voyage")["person"].n_unique(),
+                "symptoms": to_names(
+                    others.filter("on_voyage").select(pl.col("symptoms").bitwise_or()).item() or 0
+                ),
             },
-            "deaths": len(outcomes.filter(outcome="died")),
-            "evacuated": len(outcomes.filter(outcome="evacuated")),
-            "ill_on_voyage": ill,
-            "ill_now": ill_now,
-            "measures": measures,
-            "diseases": [_disease(counts) for counts in watched],
-        }
+            measures=_measures(history, history.time(now)),
+            diseases=[_disease(counts) for counts in watched],
+        )
 
 
-def _ill(watched: list[Counts]) -> tuple[int, int]:
-    """People, on the voyage and now. Suspected cases count, and two diseases do not count twice."""
-    first, day = watched[0], watched[0].day
-    voyage = pl.concat([counts.in_voyage(counts.episodes) for counts in watched])["person"]
-    current = pl.concat([counts.episodes for counts in watched]).filter(
-        pl.col("day") <= day,
-        pl.col("last_day") >= day,
-        pl.col("person").is_in(first.aboard.implode()),
+def _aboard_by_role(counts: Counts) -> dict[str, int | Undefined]:
+    roles = counts.people.field("role", counts.day)
+    aboard = roles.filter(person.is_in(counts.aboard.implode()))["value"]
+    if counts.is_listed and roles["value"].count():
+        return {role: int((aboard == role).sum()) for role in ROLES}
+    stated = {group_key(name): n for name, n in counts.stated_populations.items() if name}
+    return {role: stated.get(role, _NO_ROLES) for role in ROLES}
+
+
+def _outcomes(watched: list[Counts]) -> dict[str, int | Undefined]:
+    """Of any cause. Head counts say nothing of evacuations, and only sometimes of deaths."""
+    outcomes = watched[0].history.outcomes
+    died, evacuated = (
+        outcomes.filter(outcome=name)["person"].n_unique() for name in ("died", "evacuated")
     )
-    unlisted = sum((c.total_cases or c.fewest_ill) - len(c.cases) for c in watched)
+    died += sum((counts.deaths or 0) - len(counts.listed_deaths) for counts in watched)
+    return {
+        "deaths": died or (NO_OUTCOMES if any(c.deaths is None for c in watched) else 0),
+        "evacuated": evacuated or (NO_OUTCOMES if any(c.only_counted for c in watched) else 0),
+    }
+
+
+def _ill(watched: list[Counts]) -> tuple[int, int | None]:
+    """People, on the voyage and aboard now. Every illness counts, and nobody twice."""
+    history = watched[0].history
+    illnesses = pl.concat(
+        rows.select("person", "on_voyage", "is_current")
+        for rows in (history.other_illnesses, *(counts.episodes for counts in watched))
+    )
+    current = illnesses.filter("is_current", person.is_in(history.aboard.implode()))
     unlisted_now = sum((c.active_cases or 0) - len(c.current) for c in watched)
     ill_now = current["person"].n_unique() + unlisted_now
-    return max(voyage.n_unique() + unlisted, ill_now), ill_now
+    ill = illnesses.filter("on_voyage")["person"].n_unique() + sum(c.only_counted for c in watched)
+    is_known = ill_now or all(counts.active_cases is not None for counts in watched)
+    return max(ill, ill_now), ill_now if is_known else None
 
 
-def _measures(counts: Counts) -> list[Document]:
-    clock = counts.ship.clock()
-    began = None if counts.voyage_start is None else clock.start_of(counts.voyage_start)
-    orders = counts.ship.ledger[ORDERS].filter(
-        pl.col("since") < clock.start_of(counts.day + 1),
-        (pl.col("released") > pl.lit(began)).fill_null(True),
+def _measures(history: History, time: int) -> list[Document]:
+    """All that were applied on the voyage. `until` is null while one stands.
+
+    Orders for people are summed by kind: how many `people` were given one, and how many are
+    `standing`.
+    """
+    clock, start = history.ship.clock(), history.voyage.start
+    began = None if start is None else clock.start_of(start)
+    stands = pl.col("id").is_in(history.standing_orders(time)["id"].implode())
+    summary = (
+        history.orders.filter(pl.col("since") <= time, (pl.col("ended") > pl.lit(began)) | stands)
+        .group_by("kind", spell=pl.when(person.is_null()).then("since"))
+        .agg(
+            pl.min("since"),
+            until=pl.when(~stands.any()).then(pl.max("ended")),
+            people=person.drop_nulls().n_unique(),
+            standing=person.filter(stands).drop_nulls().n_unique(),
+        )
     )
-    summary = orders.group_by("kind").agg(pl.min("since"), pl.col("person").drop_nulls().n_unique())
     return [
-        {"kind": kind, "since": str(to_date(clock.day(since))), "people": people or None}
-        for kind, since, people in summary.sort("since", "kind").rows()
+        {
+            "kind": kind,
+            "since": str(to_date(clock.day(since))),
+            "until": until and str(to_date(clock.day(min(until, time)))),
+            "people": people or None,
+            "standing": standing if people else None,
+        }
+        for kind, _, since, until, people, standing in summary.sort("since", "kind").rows()
     ]
 
 
@@ -80,14 +127,6 @@ def _disease(counts: Counts) -> Document:
         "total_cases": counts.total_cases,
         "active_cases": counts.active_cases,
         "deaths": counts.deaths,
-        "groups": [
-            {
-                "group": g.name,
-                "population": g.people,
-                "ill": g.ill,
-                "share": share(g.ill, g.people or 0),
-            }
-            for g in reportable(counts)
-        ],
+        "groups": as_shares(reportable(counts)),
         "alerts": [crossing.text(counts.profile.title) for crossing in crossings(counts)],
     }

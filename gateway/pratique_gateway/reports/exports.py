@@ -8,9 +8,11 @@ import polars as pl
 from pratique_gateway.clock import ShipClock
 from pratique_gateway.disease.profile import Profile
 from pratique_gateway.disease.symptoms import symptom_named, to_names
+from pratique_gateway.history.illnesses import episodes
+from pratique_gateway.history.people import PERSON, People, widen
+from pratique_gateway.history.records import Records
+from pratique_gateway.history.whereabouts import FOREVER, stated_populations, stays
 from pratique_gateway.ship import Ship
-from pratique_gateway.situation.crew import PERSON, Crew, widen
-from pratique_gateway.situation.episodes import about, all_symptoms, episodes
 from pratique_gateway.store.database import reading
 from pratique_gateway.store.tables import (
     COUNTS,
@@ -44,7 +46,7 @@ def export_rows(ship: Ship, kind: str, disease: str | None = None) -> pl.DataFra
     with reading(ship.db):
         if kind == "contacts":
             return import_module("pratique_gateway.reports.contact_export").contact_rows(ship)
-        return _KINDS[kind](ship, profiles)
+        return _KINDS[kind](Records.since(ship, None), profiles)
 
 
 def not_carried(ship: Ship) -> str:
@@ -83,11 +85,11 @@ def as_symptoms(bits: pl.Series) -> pl.Series:
     return bits.replace_strict(names, default=None, return_dtype=pl.String).cast(pl.String)
 
 
-def with_outcomes(ship: Ship, profile: Profile, cases: pl.DataFrame) -> pl.DataFrame:
+def with_outcomes(records: Records, profile: Profile, cases: pl.DataFrame) -> pl.DataFrame:
     """Add a column for each outcome: its date, or `yes` if that is not known."""
     cases = cases.sort("person", "day").with_row_index("episode")
     endings = (
-        about(ship, OUTCOMES, profile)
+        records.about(OUTCOMES, profile)
         .join(cases.select("episode", "person", onset="day"), on="person")
         .filter((day >= pl.col("onset")).fill_null(True))
         .filter(pl.col("episode") == pl.col("episode").max().over("id"))
@@ -101,9 +103,9 @@ def with_outcomes(ship: Ship, profile: Profile, cases: pl.DataFrame) -> pl.DataF
     return cases
 
 
-def with_ids(ship: Ship, rows: pl.DataFrame) -> pl.DataFrame:
+def with_ids(records: Records, rows: pl.DataFrame) -> pl.DataFrame:
     """Add `code` and `source`."""
-    people = Crew.of(ship).people
+    people = People.of(records).ids
     return rows.join(people, on="person", how="left", maintain_order="left")
 
 
@@ -119,26 +121,26 @@ def _with_details(table: pl.DataFrame, details: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _of(ship: Ship, table: Table, profiles: list[Profile]) -> pl.DataFrame:
-    return ship.ledger[table].filter(pl.col("disease").is_in([p.name for p in profiles]))
+def _of(records: Records, table: Table, profiles: list[Profile]) -> pl.DataFrame:
+    return records[table].filter(pl.col("disease").is_in([p.name for p in profiles]))
 
 
-def _roster(ship: Ship, _: list[Profile]) -> pl.DataFrame:
+def _roster(records: Records, _: list[Profile]) -> pl.DataFrame:
     """A row for each stay and each change of details."""
-    crew, nth = Crew.of(ship), pl.int_range(pl.len()).over("person")
-    versions = ship.ledger[DETAILS].sort("since").select("person", "since", "details", nth=nth)
-    stays = crew.stays.sort("embarked").with_columns(nth=nth)
+    nth = pl.int_range(pl.len()).over("person")
+    versions = records[DETAILS].sort("since").select("person", "since", "details", nth=nth)
+    spells = stays(records).drop("change").sort("embarked").with_columns(nth=nth)
     rows = versions.with_columns(version="nth").join(
-        stays.with_columns(stay="nth"), on=["person", "nth"], how="full", coalesce=True
+        spells.with_columns(stay="nth"), on=["person", "nth"], how="full", coalesce=True
     )
     rows = (
         rows.sort("person", "nth")
         .select("person", pl.col("version", "stay").forward_fill())
         .join(versions, left_on=["person", "version"], right_on=["person", "nth"])
-        .join(stays, left_on=["person", "stay"], right_on=["person", "nth"])
+        .join(spells, left_on=["person", "stay"], right_on=["person", "nth"])
         .sort("person", "version", "stay")
     )
-    rows = with_ids(ship, rows)
+    rows = with_ids(records, rows)
     table = rows.select(id="code", embarked=as_date("embarked"), disembarked=as_date("departed"))
     if rows["since"].count() or rows["person"].is_duplicated().any():
         table = table.with_columns(details_from=rows["since"].cast(pl.Date))
@@ -147,41 +149,44 @@ def _roster(ship: Ship, _: list[Profile]) -> pl.DataFrame:
     return _with_details(table, widen(rows))
 
 
-def _cases(ship: Ship, profiles: list[Profile]) -> pl.DataFrame:
+def _cases(records: Records, profiles: list[Profile]) -> pl.DataFrame:
     """Every episode, however it came to be known, and those who were asked and are well."""
-    parts, told = [], pl.concat([episodes(ship, profile)["person"] for profile in profiles])
+    parts, told = [], pl.concat([episodes(records, profile)["person"] for profile in profiles])
     for profile in profiles:
-        found = episodes(ship, profile)
+        found = episodes(records, profile)
         # Someone may have died or been evacuated without being a case.
-        endings = about(ship, OUTCOMES, profile).filter(~person.is_in(told.implode()))["person"]
+        endings = records.about(OUTCOMES, profile).filter(~person.is_in(told.implode()))["person"]
         told = pl.concat([told, endings])
-        asked = pl.concat([about(ship, ILLNESSES, profile)["person"], endings]).unique().to_frame()
+        asked = (
+            pl.concat([records.about(ILLNESSES, profile)["person"], endings]).unique().to_frame()
+        )
         well = asked.join(found, on="person", how="anti").with_columns(
             classification=pl.lit("none")
         )
-        both = with_outcomes(ship, profile, pl.concat([found, well], how="diagonal"))
+        both = with_outcomes(records, profile, pl.concat([found, well], how="diagonal"))
         parts.append(both.with_columns(disease=pl.lit(profile.name)))
-    rows = with_ids(ship, pl.concat(parts).sort("day", "person", nulls_last=True))
+    rows = with_ids(records, pl.concat(parts).sort("day", "person", nulls_last=True))
     table = rows.select(
         pl.col("code").alias("id"),
         "disease",
         as_date("day").alias("onset"),
-        as_time(ship.clock(), rows["time"]).alias("onset_time"),
+        as_time(records.ship.clock(), rows["time"]).alias("onset_time"),
         "classification",
         as_symptoms(rows["symptoms"]).alias("symptoms"),
         pl.when("imported").then(pl.lit("yes")).alias("imported"),
+        pl.when(~pl.col("was_ill")).then(pl.lit("yes")).alias("symptomless"),
         *OUTCOME_NAMES,
     )
     if (rows["source"] == "survey").any():
         table = table.with_columns(listed_by=rows["source"].replace("roster", "survey"))
-    details = Crew.of(ship).details(None)
+    details = People.of(records).details(None)
     people = rows.select(pl.col("person").alias(PERSON))
     return _with_details(table, people.join(details, on=PERSON, how="left", maintain_order="left"))
 
 
-def _counts(ship: Ship, profiles: list[Profile]) -> pl.DataFrame:
-    rows = _of(ship, COUNTS, profiles).sort("disease", "day", "grouping")
-    stated = Crew.of(ship).stated_populations(2**31)
+def _counts(records: Records, profiles: list[Profile]) -> pl.DataFrame:
+    rows = _of(records, COUNTS, profiles).sort("disease", "day", "grouping")
+    stated = stated_populations(records.ship, FOREVER)
     table = rows.select(
         as_date("day").alias("date"),
         "disease",
@@ -195,33 +200,33 @@ def _counts(ship: Ship, profiles: list[Profile]) -> pl.DataFrame:
     return pl.concat([table, pl.DataFrame(spare, schema, orient="row")], how="diagonal")
 
 
-def _dated(ship: Ship, rows: pl.DataFrame, *columns: pl.Expr | str) -> pl.DataFrame:
-    rows = with_ids(ship, rows).drop_nulls("code").sort("day", "time", "person")
-    when = as_date("day").alias("date"), as_time(ship.clock(), rows["time"]).alias("time")
+def _dated(records: Records, rows: pl.DataFrame, *columns: pl.Expr | str) -> pl.DataFrame:
+    rows = with_ids(records, rows).drop_nulls("code").sort("day", "time", "person")
+    when = as_date("day").alias("date"), as_time(records.ship.clock(), rows["time"]).alias("time")
     return rows.select(pl.col("code").alias("id"), *when, *columns)
 
 
-def _symptoms(ship: Ship, _: list[Profile]) -> pl.DataFrame:
-    rows = all_symptoms(ship).group_by("person", "day", "time")
+def _symptoms(records: Records, _: list[Profile]) -> pl.DataFrame:
+    rows = records.symptoms.group_by("person", "day", "time")
     merged = rows.agg(pl.col("symptoms").bitwise_or(), temperature=pl.max("centidegrees") / 100)
     named = merged.with_columns(symptoms=as_symptoms(merged["symptoms"]).fill_null("none"))
-    return _dated(ship, named, "symptoms", pl.col("temperature").round(2))
+    return _dated(records, named, "symptoms", pl.col("temperature").round(2))
 
 
-def _tests(ship: Ship, profiles: list[Profile]) -> pl.DataFrame:
-    return _dated(ship, _of(ship, TESTS, profiles), "disease", "kind", "result")
+def _tests(records: Records, profiles: list[Profile]) -> pl.DataFrame:
+    return _dated(records, _of(records, TESTS, profiles), "disease", "kind", "result")
 
 
-def _orders(ship: Ship, profiles: list[Profile]) -> pl.DataFrame:
-    rows = with_ids(ship, _of(ship, ORDERS, profiles)).sort("since", "id")
+def _orders(records: Records, profiles: list[Profile]) -> pl.DataFrame:
+    rows = with_ids(records, _of(records, ORDERS, profiles)).sort("since", "id")
     times = (
-        as_time(ship.clock(), rows[name], "%Y-%m-%d %H:%M:%S").alias(name)
+        as_time(records.ship.clock(), rows[name], "%Y-%m-%d %H:%M:%S").alias(name)
         for name in ("since", "due", "released")
     )
     return rows.select(pl.col("code").alias("id"), "disease", "kind", *times, "reason")
 
 
-_KINDS: dict[str, Callable[[Ship, list[Profile]], pl.DataFrame]] = {
+_KINDS: dict[str, Callable[[Records, list[Profile]], pl.DataFrame]] = {
     "roster": _roster,
     "cases": _cases,
     "counts": _counts,

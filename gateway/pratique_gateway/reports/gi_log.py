@@ -5,33 +5,35 @@ import polars as pl
 from pratique_gateway.disease.cases import as_centidegrees
 from pratique_gateway.files.headings import without_remark
 from pratique_gateway.files.values import as_numbers
+from pratique_gateway.history.history import History
+from pratique_gateway.history.people import PERSON, People
 from pratique_gateway.reports import exports
-from pratique_gateway.ship import Ship
-from pratique_gateway.situation.counts import Counts, last_day_with_data
-from pratique_gateway.situation.crew import PERSON, Crew
-from pratique_gateway.situation.episodes import all_symptoms
+from pratique_gateway.situation.counts import Counts
 from pratique_gateway.store.database import reading
-from pratique_gateway.store.tables import ORDERS
 
 _FIELDS = ("name", "role", "cabin", "work_centre", "food_handler", "age", "sex")
 
 day, onset = pl.col("day"), pl.col("onset")
 
 
-def gi_log(ship: Ship, disease: str | None, now: int) -> pl.DataFrame:
+def gi_log(history: History, disease: str | None) -> pl.DataFrame:
+    ship = history.ship
     # Another disease's cases must never pass for gastroenteritis unasked.
     profile = ship.profile(disease or "norovirus")
     with reading(ship.db):
-        crew, clock = Crew.of(ship), ship.clock()
-        counts = Counts(ship, profile, last_day_with_data(ship, profile, now))
-        cases = exports.with_ids(ship, exports.with_outcomes(ship, profile, counts.cases))
+        crew, clock = history.people, ship.clock()
+        counts = Counts(history, profile)
+        cases = exports.with_outcomes(history.records, profile, counts.cases.filter("was_ill"))
+        cases = exports.with_ids(history.records, cases)
         for field in _FIELDS:
             column = crew.field(field, counts.day).rename({"value": field})
             cases = cases.join(column, on="person", how="left")
         spans = cases.select("episode", "person", onset="day")
         during = (day - onset).is_between(-1, profile.episode_days - 1).fill_null(True)
-        reports = spans.join(all_symptoms(ship), on="person").filter(during).group_by("episode")
-        orders = ship.ledger[ORDERS].filter(kind="isolation", disease=profile.name).sort("since")
+        reports = (
+            spans.join(history.records.symptoms, on="person").filter(during).group_by("episode")
+        )
+        orders = history.orders.filter(kind="isolation", disease=profile.name).sort("since")
         orders = orders.with_columns(day=clock.days(orders["since"].to_numpy()))
         isolations = orders.join(spans, on="person").filter(during).group_by("episode")
         for part in (
@@ -55,7 +57,7 @@ def gi_log(ship: Ship, disease: str | None, now: int) -> pl.DataFrame:
     )
 
 
-def _listed_temperatures(crew: Crew) -> pl.DataFrame:
+def _listed_temperatures(crew: People) -> pl.DataFrame:
     """A case list's temperature has no date, so it is kept among the details."""
     details = crew.details(None)
     columns = (c for c in details if without_remark(c.name) in exports.TEMPERATURE_HEADINGS.split())

@@ -1,8 +1,9 @@
 """How far a ship has been set up, and what it has chosen. No health data."""
 
+from pratique_gateway.history.history import History
+from pratique_gateway.history.whereabouts import stated_populations
 from pratique_gateway.ship import Ship
 from pratique_gateway.situation.command import preferences
-from pratique_gateway.situation.crew import Crew
 from pratique_gateway.situation.document import Document
 from pratique_gateway.store import badges, users
 from pratique_gateway.store.database import reading
@@ -11,10 +12,10 @@ from pratique_gateway.store.database import reading
 def first_steps(ship: Ship, now: int) -> dict[str, bool]:
     """Whether each has been taken."""
     with reading(ship.db):
-        crew, chosen = Crew.of(ship), preferences(ship)
+        history, chosen = History.at(ship, now), preferences(ship)
         return {
             "retention": chosen.contact_days is not None,
-            "roster": len(crew.people) > 0 or bool(crew.stated_populations(ship.clock().day(now))),
+            "roster": len(history.people.ids) > 0 or bool(stated_populations(ship, history.day)),
             "beds": None not in (chosen.sick_bay_beds, chosen.isolation_beds),
             "users": len(users.everyone(ship.db)) > 1,
             "badges": bool(badges.node_names(ship.db)),

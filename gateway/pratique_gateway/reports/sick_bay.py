@@ -7,24 +7,23 @@ from pratique_gateway.clock import iso_time
 from pratique_gateway.disease.cases import relevant_symptoms
 from pratique_gateway.disease.profile import Profile
 from pratique_gateway.disease.symptoms import symptoms_text, to_names
+from pratique_gateway.history.history import History
+from pratique_gateway.history.people import People, codes_of, person_called
+from pratique_gateway.history.records import Records
 from pratique_gateway.reports.bridge import alert_list
 from pratique_gateway.reports.housekeeping import first_steps
 from pratique_gateway.reports.paging import PAGE_ROWS, paging
 from pratique_gateway.ship import Ship
 from pratique_gateway.situation.checkpoints import BREACH_DAYS, breaches, list_checkpoints
 from pratique_gateway.situation.command import preferences
-from pratique_gateway.situation.contacts import every_code, person_summary
-from pratique_gateway.situation.counts import Counts
-from pratique_gateway.situation.crew import Crew
+from pratique_gateway.situation.contacts import person_summary
 from pratique_gateway.situation.document import Document
-from pratique_gateway.situation.episodes import about, all_symptoms
 from pratique_gateway.situation.latest import latest
-from pratique_gateway.situation.orders import order_list, standing_orders
+from pratique_gateway.situation.orders import order_list
 from pratique_gateway.situation.person import personal_record
 from pratique_gateway.situation.status import status
 from pratique_gateway.store import changes, looks, news
 from pratique_gateway.store.database import reading
-from pratique_gateway.store.tables import TESTS
 
 CONTACT_DAYS = 14
 _BREACHES_TODAY = 5
@@ -44,15 +43,15 @@ person = pl.col("person")
 def today(ship: Ship, profile: Profile, now: int, page: int) -> Document:
     """The test list drops whoever has been sampled or isolated since it was drawn up."""
     with reading(ship.db):
-        day, everyone = ship.clock().day(now), _everyone(ship, profile, now)
-        tested = about(ship, TESTS, profile).filter(day=day)["person"].implode()
+        history, everyone = History.at(ship, now), _everyone(ship, profile, now)
+        day = history.day
+        tested = history.tests(profile).filter(day=day)["person"].implode()
         waiting = everyone.filter(
             "aboard", ~person.is_in(tested), pl.col("order").ne_missing("isolation")
         )
         to_test = waiting.drop_nulls("test_turn").sort("test_turn")
         reported = (
-            all_symptoms(ship)
-            .filter(pl.col("symptoms") > 0, day=day)
+            history.records.symptoms.filter(pl.col("symptoms") > 0, day=day)
             .group_by("person")
             .agg(pl.col("symptoms").bitwise_or(), pl.max("centidegrees"))
             .join(everyone, on="person")
@@ -83,7 +82,11 @@ def people(ship: Ship, profile: Profile, now: int, search: str, page: int) -> Do
     with reading(ship.db):
         text = pl.concat_str("id", *_LISTED, separator=" ", ignore_nulls=True).str.to_lowercase()
         words = (text.str.contains(word, literal=True) for word in search.lower().split())
-        found = _everyone(ship, profile, now).filter(pl.lit(True), *words)
+        matches = [pl.lit(True), *words]
+        found = _everyone(ship, profile, now).filter(matches)
+        if search.strip() and found.is_empty():  # perhaps they were on an earlier voyage
+            everyone = People.of(Records.since(ship, None))
+            found = _described(everyone, ship, profile, now).filter(matches)
         rows, place = paging(len(found), page)
         return place | {"rows": _lines(found[rows]), **_estimated(ship, profile)}
 
@@ -107,11 +110,13 @@ def confined(ship: Ship, profile: Profile, now: int, page: int) -> Document:
 
 def person_file(ship: Ship, profile: Profile, now: int, code: str, page: int) -> Document:
     with reading(ship.db):
-        who, day = Crew.of(ship).person(code), ship.clock().day(now)
+        who, day = person_called(ship, code), ship.clock().day(now)
         met = person_summary(ship, code, day - CONTACT_DAYS + 1, day)
         rows, place = paging(met["people"], page)
         everyone, shown = _everyone(ship, profile, now), met["contacts"][rows]
         others = everyone.filter(pl.col("id").is_in([contact["id"] for contact in shown]))
+        if who not in everyone["person"]:
+            everyone = _described(People.of(Records.of(ship, [who])), ship, profile, now)
         lines = {line["id"]: line for line in _lines(others)}
         return {
             "computed": iso_time(now),
@@ -128,7 +133,7 @@ def person_file(ship: Ship, profile: Profile, now: int, code: str, page: int) ->
 def own_record(ship: Ship, now: int, code: str) -> Document:
     """To hand to that person, so it counts their contacts and names none of them."""
     with reading(ship.db):
-        who, met = Crew.of(ship).person(code), person_summary(ship, code, None, None)
+        who, met = person_called(ship, code), person_summary(ship, code, None, None)
         return {
             "computed": iso_time(now),
             "record": personal_record(ship, code),
@@ -163,7 +168,8 @@ def change_log(ship: Ship, page: int) -> Document:
 def access_log(ship: Ship, page: int) -> Document:
     with reading(ship.db):
         rows, place = paging(looks.count(ship.db), page)
-        found, codes = looks.newest(ship.db, PAGE_ROWS, rows.start), every_code(ship)
+        found = looks.newest(ship.db, PAGE_ROWS, rows.start)
+        codes = codes_of(ship, (look.person for look in found if look.person))
     return place | {"rows": [_look(look) | {"id": codes.get(look.person or 0)} for look in found]}
 
 
@@ -199,30 +205,35 @@ def _lines(people: pl.DataFrame) -> list[Document]:
 
 
 def _everyone(ship: Ship, profile: Profile, now: int) -> pl.DataFrame:
-    """A row for each person on record, the likeliest first."""
+    """A row for each person of this voyage or a later one, the likeliest first."""
+    return ship.ledger.keep(
+        ("everyone", profile.name),
+        news.situation(ship.db, now),
+        lambda: _described(History.at(ship, now).people, ship, profile, now),
+    )
 
-    def gather() -> pl.DataFrame:
-        counts, made = Counts(ship, profile, ship.clock().day(now)), latest(ship, profile, "people")
-        rows = counts.crew.people.select("person", id="code")
-        for field in _LISTED:
-            values = counts.crew.field(field, counts.day).rename({"value": field})
-            rows = rows.join(values, on="person", how="left")
-        orders = (
-            standing_orders(ship, now)
-            .group_by("person")
-            .agg(order=pl.min("kind"), is_due=(pl.col("due") <= now).all())
-        )
-        estimated = made.people if made and made.table else _ESTIMATED.to_frame()
-        return (
-            rows.join(orders, on="person", how="left")
-            .join(estimated.select(_ESTIMATED.names()), on="person", how="left")
-            .with_columns(
-                pl.col("is_due").fill_null(False),
-                pl.col("reasons").fill_null([]),
-                aboard=person.is_in(counts.aboard.implode()),
-                is_case=person.is_in(counts.current["person"].implode()),
-            )
-            .sort("aboard", "probability", "id", descending=[True, True, False], nulls_last=True)
-        )
 
-    return ship.ledger.keep(("everyone", profile.name), news.situation(ship.db, now), gather)
+def _described(people: People, ship: Ship, profile: Profile, now: int) -> pl.DataFrame:
+    history, made = History.at(ship, now), latest(ship, profile, "people")
+    rows = people.ids.select("person", id="code")
+    for field in _LISTED:
+        values = people.field(field, history.day).rename({"value": field})
+        rows = rows.join(values, on="person", how="left")
+    orders = (
+        history.standing_orders(now)
+        .group_by("person")
+        .agg(order=pl.min("kind"), is_due=(pl.col("due") <= now).all())
+    )
+    estimated = made.people if made and made.table else _ESTIMATED.to_frame()
+    cases = history.episodes(profile).filter("counted", "is_current")["person"]
+    return (
+        rows.join(orders, on="person", how="left")
+        .join(history.whereabouts.select("person", "aboard", ashore="place"), "person", "left")
+        .join(estimated.select(_ESTIMATED.names()), on="person", how="left")
+        .with_columns(
+            pl.col("is_due", "aboard").fill_null(False),
+            pl.col("reasons").fill_null([]),
+            is_case=person.is_in(cases.implode()),
+        )
+        .sort("aboard", "probability", "id", descending=[True, True, False], nulls_last=True)
+    )

@@ -5,11 +5,11 @@ from operator import itemgetter
 import polars as pl
 
 from pratique_gateway.clock import iso_time
+from pratique_gateway.history.history import History
 from pratique_gateway.reports.housekeeping import first_steps
 from pratique_gateway.reports.paging import PAGE_ROWS, paging
 from pratique_gateway.ship import Ship
 from pratique_gateway.situation.compartments import compartments
-from pratique_gateway.situation.crew import Crew
 from pratique_gateway.situation.document import Document
 from pratique_gateway.situation.fleet import list_nodes, without_a_badge
 from pratique_gateway.situation.node_orders import silence_status
@@ -71,7 +71,9 @@ def _searchable(node: Document, conditions: list[str]) -> str:
 def _uncovered(ship: Ship, now: int) -> list[Document]:
     """Sensors that have gone quiet, and then the roster's cabins that have none, largest first."""
     sensed = compartments(ship, None, now)
-    cabins = Crew.of(ship).field("cabin", ship.clock().day(now))["value"].drop_nulls()
+    cabins = (
+        History.at(ship, now).people.field("cabin", ship.clock().day(now))["value"].drop_nulls()
+    )
     known = [space.name.lower() for space in sensed]
     bare = (
         cabins.value_counts()

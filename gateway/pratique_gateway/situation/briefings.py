@@ -7,17 +7,14 @@ import polars as pl
 
 from pratique_gateway.disease.cases import relevant_symptoms
 from pratique_gateway.disease.profile import Profile
+from pratique_gateway.history.history import History
 from pratique_gateway.nodes.columns import as_rows
 from pratique_gateway.ship import Ship
 from pratique_gateway.situation.badges import wearers
-from pratique_gateway.situation.crew import Crew
 from pratique_gateway.situation.document import Document
-from pratique_gateway.situation.episodes import about
 from pratique_gateway.situation.latest import latest
-from pratique_gateway.situation.orders import measures_in_force
 from pratique_gateway.store import badges
 from pratique_gateway.store.database import reading
-from pratique_gateway.store.tables import TESTS
 
 _TEST_DAYS = 14  # as far back as a badge can revise its belief
 _BADGE_SYMPTOMS = 0xFFFF
@@ -29,13 +26,14 @@ def briefings(
 ) -> dict[str, Document | None]:
     """By node name. None for a badge that nobody wears."""
     with reading(ship.db):
-        today = ship.clock().day(now)
+        history = History.at(ship, now)
+        today = history.day
         names = badges.node_names(ship.db)
         worn = as_rows(*wearers(ship).worn(now))
         survivors = ship.ledger.survivors()
-        vaccinated = set(Crew.of(ship).having("vaccinated", today))
-        measures = [m for m in measures_in_force(ship, profile, now) if m in profile.badge_measures]
-        tests = about(ship, TESTS, profile).filter(
+        vaccinated = set(history.people.having("vaccinated", today))
+        measures = [m for m in history.measures(profile, now) if m in profile.badge_measures]
+        tests = history.tests(profile).filter(
             pl.col("day").is_between(today - _TEST_DAYS, today), pl.col("result") != "inconclusive"
         )
     # A test of no stated kind is taken for the profile's first.

@@ -5,15 +5,16 @@ from dataclasses import dataclass, field
 from math import log
 from typing import NamedTuple
 
+import polars as pl
 from pydantic import TypeAdapter
 
 from pratique_core.identifiers import INTERVAL_S
 from pratique_gateway.decisions.trust import RELIABILITY
+from pratique_gateway.history.orders import orders
+from pratique_gateway.history.people import People, find_people, find_person
+from pratique_gateway.history.records import Records
 from pratique_gateway.ship import Ship
-from pratique_gateway.situation.crew import Crew
-from pratique_gateway.situation.orders import in_force
 from pratique_gateway.store import checkpoints, fleet, grading
-from pratique_gateway.store.tables import ORDERS
 from pratique_gateway.watchlist.fusion import discounted
 from pratique_gateway.watchlist.grading import UNGRADED
 from pratique_gateway.watchlist.station import Reading, Scores, Station
@@ -49,7 +50,8 @@ class Assessment:
     """`finding`, `probability` (of being on the list) and `grade` are all that may be told."""
 
     def __init__(self, ship: Ship, question: Question) -> None:
-        self._ship, self._question, self._crew = ship, question, Crew.of(ship)
+        self._ship, self._question = ship, question
+        self._known = People.of(Records.current(ship)).codes
         self._listed = watchlist(ship, question.time)
         self._station = station_at(ship, question.node)
         self._reading: Reading | None = None
@@ -57,17 +59,15 @@ class Assessment:
             self._reading = self._station.read(question.first_scores, question.second_scores)
         self.categories = self._reading.categories if self._reading else None
         # By person, the id under which the matcher scored them.
-        self._scored = {
-            person: code
-            for code in (self._reading.evidence if self._reading else ())
-            if (person := self._crew.find(code)) is not None
-        }
+        scored = list(self._reading.evidence) if self._reading else []
+        whose = find_people(ship, pl.Series(scored)).to_list() if scored else []
+        self._scored = {p: code for p, code in zip(whose, scored, strict=True) if p is not None}
         # By person, their badge's letter.
         self._near = dict(filter(None, map(self._wearer, question.approaching)))
         self._tapped = self._wearer(question.tap) if question.tap else None
         self._claimed = self._tapped[0] if self._tapped else None
         if question.claimed is not None:
-            self._claimed = self._crew.find(question.claimed)
+            self._claimed = find_person(ship, question.claimed)
         self._said_before = self._answers_to_the_same_identifier()
         self.is_new_tap = bool(self._tapped) and not self._said_before
         self.probability = self._probability()
@@ -105,7 +105,7 @@ class Assessment:
         claimed = self._claimed
         if self._question.phase == 1 and not self._scored:  # it is about whoever bears that badge
             claimed = max(self._near, key=self._listed.__contains__, default=None)
-        return chance_listed(evidence, self._listed, max(len(self._crew.codes), 1), claimed)
+        return chance_listed(evidence, self._listed, max(len(self._known), 1), claimed)
 
     def _find(self) -> tuple[Finding, Sequence[int | None]]:
         if self._claimed in self._listed:
@@ -114,7 +114,7 @@ class Assessment:
             codes = [self._scored[person] for person in sorted(self._listed & self._scored.keys())]
             rate = each_entry_rate(self._station.false_alarms, len(codes))
             if (code := self._reading.match(codes, rate)) is not None:
-                return Finding.RESEMBLES, [self._crew.find(code)]
+                return Finding.RESEMBLES, [find_person(self._ship, code)]
         if self._question.phase == 1 and (near := self._listed & self._near.keys()):
             return Finding.NEARBY, sorted(near)
         return self._doubt() or Finding.CLEAR, [self._claimed]
@@ -128,7 +128,7 @@ class Assessment:
             return Finding.NO_WARNING
         if tap and tap.badge is not None and not tap.is_current:
             return Finding.REPLAYED
-        if claimed is None or claimed not in self._crew.codes:
+        if claimed is None or claimed not in self._known:
             return Finding.STRANGER if tap or question.claimed else Finding.NO_EVIDENCE
         if Finding.CLEAR.answer in self._said_before:
             return Finding.REUSED
@@ -156,7 +156,9 @@ class Assessment:
 
 def watchlist(ship: Ship, time: int) -> frozenset[int]:
     """Everyone under an order, for any disease. One who is ashore may come back up the gangway."""
-    return frozenset(ship.ledger[ORDERS].filter(in_force(time))["person"].drop_nulls())
+    given = orders(Records.current(ship), ship.clock().day(time))
+    binding = given.filter(pl.col("since") <= time, (pl.col("lapses") > time).fill_null(True))
+    return frozenset(binding["person"].drop_nulls())
 
 
 def station_at(ship: Ship, node: int) -> Station | None:

@@ -1,9 +1,9 @@
 """The checkpoints, and who has passed them. Passages name people, and are for the sick bay."""
 
 from pratique_gateway.clock import DAY_S, iso_time
+from pratique_gateway.history.history import History
+from pratique_gateway.history.people import codes_of
 from pratique_gateway.ship import Ship
-from pratique_gateway.situation.contacts import every_code
-from pratique_gateway.situation.crew import Crew
 from pratique_gateway.situation.document import Document
 from pratique_gateway.store import checkpoints, fleet
 from pratique_gateway.store.database import reading
@@ -26,7 +26,8 @@ def passages(
         if not found:
             return []
         names = {node.id: node.name for node in fleet.nodes(db)}
-        codes, survivors = every_code(ship), ship.ledger.survivors()
+        survivors = ship.ledger.survivors()
+        codes = codes_of(ship, (survivors.get(p.person, p.person) for p in found if p.person))
         return [
             {
                 "time": iso_time(passage.time),
@@ -66,7 +67,7 @@ def crossing(ship: Ship, node: int, person: int, time: int) -> str | None:
     # Stays are whole days, and lag a little, so the latest crossings know better.
     recent = checkpoints.of_person(ship.db, person, min(clock.start_of(day), time - 3600))
     if not (crossings := [passage for passage in recent if passage.direction]):
-        return "out" if person in Crew.of(ship).aboard(day) else "in"
+        return "out" if person in History.of(ship, day).aboard else "in"
     if time - crossings[-1].time < _SECOND_TRY_S:
         return crossings[-1].direction
     return "in" if crossings[-1].direction == "out" else "out"

@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 
 from pratique_gateway.clock import to_date
+from pratique_gateway.history.people import codes_of, lists_everyone, person_called
+from pratique_gateway.history.records import Records
+from pratique_gateway.history.whereabouts import FOREVER, with_the_ship
 from pratique_gateway.nodes import pairs, spells
 from pratique_gateway.nodes.timeline import Integers
 from pratique_gateway.ship import Ship
-from pratique_gateway.situation.crew import Crew
 from pratique_gateway.store import imported_contacts, resolved
 from pratique_gateway.store.database import reading
 
@@ -75,7 +77,7 @@ def contacts_of(
             seconds_with.update(dict(zip(others, seconds.tolist(), strict=True)))
             days_with.update(others)
             last_met |= dict.fromkeys(others, str(to_date(day)))
-        codes = every_code(ship)
+        codes = codes_of(ship, seconds_with)
     contacts = [
         Contact(codes[other], seconds / 60, days_with[other], last_met[other])
         for other, seconds in seconds_with.items()
@@ -83,19 +85,13 @@ def contacts_of(
     return sorted(contacts, key=lambda contact: (-contact.minutes, contact.id))
 
 
-def every_code(ship: Ship) -> dict[int, str]:
-    """Each person's id, even where the list that brought them has since been undone."""
-    return dict(ship.ledger.codes().select("own", "code").rows())
-
-
 def person_summary(ship: Ship, code: str, first: int | None, last: int | None) -> dict[str, Any]:
     """`people` counts those whom the person met, and so equals `pairs`."""
     with reading(ship.db):
-        crew = Crew.of(ship)
-        person = crew.person(code)
+        person = person_called(ship, code)
         contacts = contacts_of(ship, person, first, last)
     return {
-        "id": crew.codes[person],
+        "id": codes_of(ship, [person])[person],
         "people": len(contacts),
         "pairs": len(contacts),
         "minutes": sum(round(contact.minutes * 60) for contact in contacts) / 60,
@@ -108,8 +104,9 @@ def ship_summary(ship: Ship, first: int | None, last: int | None) -> dict[str, A
     with reading(ship.db):
         days = contact_days(ship, first, last)
         keys, seconds = _add_days(ship, days)
-        codes, degrees = every_code(ship), _degrees(keys)
+        degrees = _degrees(keys)
         unrecorded = _unrecorded(ship, np.flatnonzero(degrees), days, first, last)
+        codes = codes_of(ship, [*np.flatnonzero(degrees).tolist(), *(unrecorded or ())])
     longest = busiest = None
     if len(keys):
         a, b = sorted(codes[int(who)] for who in pairs.pair_people(keys[seconds.argmax()]))
@@ -149,9 +146,9 @@ def _unrecorded(
     ship: Ship, in_contact: Integers, days: list[int], first: int | None, last: int | None
 ) -> list[int] | None:
     """Who was aboard and has no contact on record. None where no list says who was aboard."""
-    crew = Crew.of(ship)
-    if not crew.lists_everyone:
+    if not lists_everyone(ship):
         return None
     first = days[0] if first is None and days else first
-    last = (days[-1] if days else 2**31) if last is None else last
-    return np.setdiff1d(crew.aboard(first, last).to_numpy(), in_contact).tolist()
+    last = (days[-1] if days else FOREVER) if last is None else last
+    records = Records.since(ship, None if first is None else first - 1)
+    return np.setdiff1d(with_the_ship(records, first, last).to_numpy(), in_contact).tolist()

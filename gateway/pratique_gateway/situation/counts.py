@@ -1,4 +1,4 @@
-"""Confirmed figures for one day: who was aboard, who was a case, and the days that led up to it."""
+"""The counted figures of one disease on one day, and the days that led up to it."""
 
 from collections.abc import Mapping
 from functools import cached_property
@@ -7,53 +7,19 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from pratique_gateway.decisions.warning import WEEK
 from pratique_gateway.disease.profile import Profile
-from pratique_gateway.errors import InputError
-from pratique_gateway.ship import Ship
-from pratique_gateway.situation.contacts import contact_days
-from pratique_gateway.situation.crew import ROLES, Crew, as_yes_or_no, group_key
-from pratique_gateway.situation.episodes import about, all_symptoms, episodes
-from pratique_gateway.store.tables import (
-    COUNTS,
-    ILLNESSES,
-    NIL_RETURNS,
-    OUTCOMES,
-    OVERRIDES,
-    TESTS,
-    VOYAGES,
-)
-from pratique_gateway.words import NO, YES, choose, plain
+from pratique_gateway.history.history import History
+from pratique_gateway.history.people import ROLES, group_key, lists_everyone
+from pratique_gateway.history.whereabouts import stated_populations
+from pratique_gateway.words import choose, plain
 
 #: What `--by` and `--where` call the groups of daily head counts.
 GROUP = "group"
-_FIELDS = ("new", "active", "tested", "positive")
+_FIELDS = ("new", "active", "tested", "positive", "deaths")
 _LONGEST_SERIES_DAYS = 3660
 
 day, person, value = pl.col("day"), pl.col("person"), pl.col("value")
-
-
-def dated_records(ship: Ship, profile: Profile) -> pl.DataFrame:
-    """Each `day` about which the sick bay or a wearer has said something."""
-
-    def find() -> pl.DataFrame:
-        tables = (ILLNESSES, TESTS, OUTCOMES, OVERRIDES, COUNTS)
-        frames = [about(ship, table, profile) for table in tables]
-        frames += [all_symptoms(ship), ship.ledger[NIL_RETURNS]]
-        return pl.concat([frame.select("day") for frame in frames]).drop_nulls().unique()
-
-    return ship.ledger.derive(("dated records", profile.name), find)
-
-
-def days_with_data(ship: Ship, profile: Profile) -> tuple[int, int] | None:
-    """The first and the last."""
-    days = [*dated_records(ship, profile)["day"], *ship.ledger[VOYAGES]["day"]]
-    return (min(days), max(days)) if days else None
-
-
-def last_day_with_data(ship: Ship, profile: Profile, now: int) -> int:
-    known = days_with_data(ship, profile)
-    days = [*(known or ()), *contact_days(ship)[-1:]]
-    return max(days, default=ship.clock().day(now))
 
 
 class Counts:
@@ -63,15 +29,14 @@ class Counts:
     """
 
     def __init__(
-        self, ship: Ship, profile: Profile, on: int, where: Mapping[str, str] | None = None
+        self, history: History, profile: Profile, where: Mapping[str, str] | None = None
     ) -> None:
-        self.ship, self.profile, self.day, self.where = ship, profile, on, where or {}
-        self.crew = Crew.of(ship)
-        self.voyage_start = self.crew.voyage_start(on)
-        self._data_days = days_with_data(ship, profile)
-        self._heads = about(ship, COUNTS, profile).filter(day <= on)
-        self.stated_populations = self.crew.stated_populations(on)
-        self.members = self.crew.people["person"]
+        self.history, self.profile, self.where = history, profile, where or {}
+        self.ship, self.day, self.people = history.ship, history.day, history.people
+        self.voyage_start, end = history.voyage.start, history.voyage.end
+        self._heads = history.head_counts(profile).filter(day <= self.day, day.ne_missing(end))
+        self.stated_populations = stated_populations(self.ship, self.day - (self.day == end))
+        self.members = self.people.ids["person"]
         self._is_part = False
         for column, wanted in self.where.items():
             self._narrow(column, wanted)
@@ -83,19 +48,11 @@ class Counts:
             group = next(alike, None) or choose(wanted, self.head_groups, GROUP)
             self._heads = self._heads.filter(grouping=group)
             self._keep_population_of(group)
-            roles = self.crew.field("role", self.day)
+            roles = self.people.field("role", self.day)
             self._keep_members(roles.filter(value=group_key(group)))
             return
-        values, wanted = self.crew.column(column, self.day), wanted.strip()
-        spellings = values["value"].drop_nulls().unique().sort()
-        matches = value.is_in([text for text in spellings if group_key(text) == group_key(wanted)])
-        if (answer := wanted.lower()) in YES | NO and values.filter(matches).is_empty():
-            matches = as_yes_or_no(value) == (answer in YES)
-        if (chosen := values.filter(matches)).is_empty():
-            known = ", ".join(map(repr, spellings.head(30)))
-            raise InputError(f"Nobody has {wanted!r} under {column}. Its values include: {known}.")
-        self._keep_members(chosen)
-        self._keep_population_of(wanted)
+        self._keep_members(self.people.matching(column, wanted, self.day))
+        self._keep_population_of(wanted.strip())
         self._heads = self._heads.clear()
 
     def _keep_members(self, chosen: pl.DataFrame) -> None:
@@ -115,53 +72,44 @@ class Counts:
 
     @cached_property
     def head_groups(self) -> list[str]:
-        return (
-            about(self.ship, COUNTS, self.profile)["grouping"]
-            .drop_nulls()
-            .unique()
-            .sort()
-            .to_list()
-        )
+        groups = self.history.head_counts(self.profile)["grouping"]
+        return groups.drop_nulls().unique().sort().to_list()
 
     def among_members(self, rows: pl.DataFrame) -> pl.DataFrame:
         return rows.filter(person.is_in(self.members.implode())) if self._is_part else rows
 
-    def in_voyage(self, rows: pl.DataFrame) -> pl.DataFrame:
-        """Rows with no day count only once all the days that they could fall on are past."""
-        undated = self._data_days is None or self.day >= self._data_days[1]
-        within = (day <= self.day) & (day >= pl.lit(self.voyage_start)).fill_null(True)
-        if "boarded" in rows.columns:  # an illness brought aboard belongs to the voyage it joins
-            boarded, starts = pl.col("boarded"), self.ship.ledger[VOYAGES]["day"]
-            following = pl.lit(starts.filter(starts > self.day).min(), pl.Int64)
-            joins = (boarded >= pl.lit(self.voyage_start)).fill_null(True) & (
-                boarded < following
-            ).fill_null(True)
-            within = pl.when(boarded.is_null()).then(within).otherwise(joins & (day <= self.day))
-        return rows.filter(within.fill_null(undated))
+    def _members_of(self, people: pl.Series) -> pl.Series:
+        return self.among_members(people.to_frame())["person"]
 
     @cached_property
     def episodes(self) -> pl.DataFrame:
-        """Of every class and voyage."""
-        return self.among_members(episodes(self.ship, self.profile))
+        """Of every class, and earlier voyages' too."""
+        return self.among_members(self.history.episodes(self.profile))
 
     @cached_property
     def cases(self) -> pl.DataFrame:
         """The episodes that count, on this voyage so far."""
-        return self.in_voyage(self.episodes.filter("counted"))
+        return self.episodes.filter("counted", "on_voyage")
+
+    @cached_property
+    def tests(self) -> pl.DataFrame:
+        return self.among_members(self.history.tests(self.profile))
 
     @cached_property
     def aboard(self) -> pl.Series:
-        return self.among_members(self.crew.aboard(self.day).to_frame())["person"]
+        return self._members_of(self.history.aboard)
+
+    @cached_property
+    def ashore(self) -> pl.Series:
+        return self._members_of(self.history.ashore)
 
     @cached_property
     def sailed(self) -> pl.Series:
-        """Everyone who has been aboard, or been a case, on this voyage so far."""
-        aboard = self.among_members(self.crew.sailed(self.voyage_start, self.day).to_frame())
-        return pl.concat([aboard["person"], self.cases["person"]]).unique()
+        return self._members_of(self.history.sailed)
 
     @cached_property
     def is_listed(self) -> bool:
-        return self.crew.lists_everyone and not self.members.is_empty()
+        return lists_everyone(self.ship) and not (self._is_part and self.members.is_empty())
 
     @cached_property
     def stated_population(self) -> int | None:
@@ -169,10 +117,16 @@ class Counts:
 
     @property
     def population(self) -> int | None:
+        """Aboard."""
         if self.is_listed:
             return len(self.aboard)
-        gone = len(self.sailed) - len(self.aboard)
-        return None if self.stated_population is None else max(self.stated_population - gone, 0)
+        away = len(self.sailed) - len(self.aboard)
+        return None if self.stated_population is None else max(self.stated_population - away, 0)
+
+    @property
+    def company(self) -> int | None:
+        """Aboard, or ashore and still the ship's. New cases come from among these."""
+        return None if self.population is None else self.population + len(self.ashore)
 
     @property
     def voyage_population(self) -> int | None:
@@ -180,18 +134,30 @@ class Counts:
 
     @cached_property
     def first_day(self) -> int:
-        first = min(self._data_days[0], self.day) if self._data_days else self.day
+        starts = [] if self.voyage_start is None else [self.voyage_start]
+        first = min([*self.history.reported_days(self.profile)[:1], *starts, self.day])
         return max(first, self.day - _LONGEST_SERIES_DAYS)
 
     @cached_property
     def heads(self) -> pl.DataFrame:
-        """The head counts by day, summed over groups. With only tests, a positive is a new case."""
+        """The head counts by day, summed over groups. With only tests, a positive is a new case.
+
+        One that is for a longer period has its `days`, as far as they have passed.
+        """
         whole = pl.col("grouping").is_null()
         totals = self._heads.group_by("day").agg(
-            pl.coalesce(count.filter(whole).max(), pl.when(count.count() > 0).then(count.sum()))
-            for count in map(pl.col, _FIELDS)
+            *(
+                pl.coalesce(count.filter(whole).max(), pl.when(count.count() > 0).then(count.sum()))
+                for count in map(pl.col, _FIELDS)
+            ),
+            period=pl.col("days").max().fill_null(1),
         )
+        totals = totals.with_columns(days=pl.min_horizontal("period", self.day - day + 1))
         return totals if totals["new"].count() else totals.with_columns(new="positive")
+
+    @cached_property
+    def voyage_heads(self) -> pl.DataFrame:
+        return self.heads.filter((day >= pl.lit(self.voyage_start)).fill_null(True))
 
     def by_day(self, days: pl.Series, counts: pl.Series | None = None) -> NDArray[np.float64]:
         index = days.to_numpy() - self.first_day
@@ -205,14 +171,40 @@ class Counts:
 
     @cached_property
     def new_by_day(self) -> NDArray[np.float64]:
-        """From `first_day` on, earlier voyages included. NaN where a head count was missed."""
+        """From `first_day` on, before this voyage too. NaN where a head count was missed.
+
+        What a week's count has beyond the listed cases is spread evenly over its days.
+        """
+        listed = self._listed_by_day
         if self.heads.is_empty():
-            return self._listed_by_day
-        reported = self.heads.drop_nulls("new")
-        new = np.maximum(self._listed_by_day, self.by_day(reported["day"], reported["new"]))
-        if not self._listed_by_day.any():
-            new[self.by_day(reported["day"]) == 0] = np.nan
+            return listed
+        new = listed.copy() if listed.any() else np.full_like(listed, np.nan)
+        reported = self.heads.filter(day >= self.first_day).drop_nulls("new").sort("day")
+        for first, days, count in reported.select(day - self.first_day, "days", "new").rows():
+            span = slice(first, first + days)
+            unlisted = max(count - listed[span].sum(), 0)
+            new[span] = listed[span] + np.diff(np.linspace(0, unlisted, days + 1).round())
         return new
+
+    @cached_property
+    def fell_ill_by_day(self) -> NDArray[np.float64]:
+        """The best guess at `new_by_day` with no gaps, for the warning.
+
+        A case with no date is put on the day on which it was entered. Where only the sick list
+        was counted, its rise is new cases.
+        """
+        if np.isnan(self.new_by_day).all():
+            active = self.heads.drop_nulls("active").sort("day")
+            rise = active["active"].diff().fill_null(active["active"]).clip(0)
+            return self.by_day(active["day"], rise)
+        undated = self.history.records.with_entry(self.cases.filter(day.is_null()))
+        return np.nan_to_num(self.new_by_day) + self.by_day(undated["entry_day"])
+
+    @cached_property
+    def anyone_fell_ill_this_week(self) -> bool:
+        """Suspected cases count too."""
+        onsets = self.episodes.filter("was_ill", day.is_between(self.day - WEEK + 1, self.day))
+        return bool(self.fell_ill_by_day[-WEEK:].any() or len(onsets))
 
     @cached_property
     def imported_by_day(self) -> NDArray[np.float64]:
@@ -230,8 +222,14 @@ class Counts:
         return np.nan_to_num(self.new_by_day - self._listed_by_day)
 
     @property
+    def is_daily(self) -> bool:
+        """Whether the day has a figure of its own, and not a share of a week's."""
+        return self.heads.filter(pl.col("period") > 1, day + pl.col("days") > self.day).is_empty()
+
+    @property
     def new_cases(self) -> int | None:
-        return None if np.isnan(self.new_by_day[-1]) else int(self.new_by_day[-1])
+        is_known = self.is_daily and not np.isnan(self.new_by_day[-1])
+        return int(self.new_by_day[-1]) if is_known else None
 
     @property
     def total_cases(self) -> int | None:
@@ -246,37 +244,65 @@ class Counts:
         return None if self.total_cases is None else self.total_cases - repeats
 
     @property
+    def only_counted(self) -> int:
+        """The voyage's cases who are on no list. Of a sick list that was only counted, its peak."""
+        if self.total_cases is not None:
+            return self.total_cases - len(self.cases)
+        return self.voyage_heads.select(pl.max("active")).item() or 0
+
+    @property
     def fewest_ill(self) -> int:
-        """`people_ill`, or where only the sick list was counted, its peak on this voyage."""
-        if self.people_ill is not None:
-            return self.people_ill
-        return self.in_voyage(self.heads).select(pl.max("active")).item() or 0
+        return self.cases["person"].n_unique() + self.only_counted
+
+    @cached_property
+    def reportable(self) -> pl.Series:
+        """Who counts towards a reporting line: suspected cases too, but not a test by itself."""
+        return self.episodes.filter("on_voyage", "was_ill")["person"].unique()
+
+    @cached_property
+    def _current(self) -> pl.DataFrame:
+        return self.episodes.filter("counted", "is_current").unique("person")
 
     @cached_property
     def current(self) -> pl.DataFrame:
         """The listed cases who are aboard and not yet over it, from whichever voyage."""
-        ill = self.episodes.filter("counted", day <= self.day, pl.col("last_day") >= self.day)
-        return ill.filter(person.is_in(self.aboard.implode())).unique("person")
+        return self._current.filter(person.is_in(self.aboard.implode()))
+
+    @property
+    def active_cases_ashore(self) -> int:
+        return len(self._current) - len(self.current)
 
     @property
     def active_cases(self) -> int | None:
-        counted = self.heads.filter(day == self.day)["active"].drop_nulls()
+        """Aboard."""
+        counted = self.heads.filter(day + pl.col("days") > self.day)["active"].drop_nulls()
         if len(counted):
-            return max(counted.item(), len(self.current))
-        if self.total_cases is None:
+            return max([*counted, len(self.current)])
+        if self.total_cases is None or not self.is_daily:
             return None
-        return len(self.current) + int(self._unlisted_by_day[-self.profile.case_days :].sum())
+        lately = self._unlisted_by_day[-self.profile.case_days :]
+        if np.isnan(self.new_by_day[-self.profile.case_days :]).all() and self.current.is_empty():
+            return None
+        return len(self.current) + int(lately.sum())
 
     @property
     def at_risk(self) -> int | None:
-        """Aboard, and not in an episode that began before today."""
-        if self.population is None or self.total_cases is None:
+        """Of the `company`, those who are not in an episode that began before today."""
+        if self.company is None or self.total_cases is None:
             return None
         days = self.profile.episode_days
         earlier = self.episodes.filter("counted", day < self.day, day > self.day - days)
-        immune = self.aboard.is_in(earlier["person"].implode()).sum()
-        return max(self.population - int(immune + self._unlisted_by_day[-days:-1].sum()), 0)
+        immune = self.history.company.is_in(earlier["person"].implode()).sum()
+        return max(self.company - int(immune + self._unlisted_by_day[-days:-1].sum()), 0)
 
     @property
-    def deaths(self) -> int:
-        return len(self.cases.filter("died", (pl.col("death_day") <= self.day).fill_null(True)))
+    def listed_deaths(self) -> pl.DataFrame:
+        return self.cases.filter("died", (pl.col("death_day") <= self.day).fill_null(True))
+
+    @property
+    def deaths(self) -> int | None:
+        """None where there are cases that were only counted, and nothing says how they ended."""
+        counted, listed = self.voyage_heads["deaths"].drop_nulls(), len(self.listed_deaths)
+        if len(counted):
+            return max(int(counted.sum()), listed)
+        return listed or (None if self.only_counted else 0)

@@ -9,14 +9,13 @@ from numpy.typing import NDArray
 from pratique_core import records
 from pratique_gateway.clock import DAY_S, to_date
 from pratique_gateway.disease.symptoms import symptoms_text
+from pratique_gateway.history.history import History
 from pratique_gateway.nodes.clocks import Clocks
 from pratique_gateway.nodes.columns import Records, as_rows
 from pratique_gateway.nodes.filing import Setting
 from pratique_gateway.nodes.resolver import BATCHES_PER_STEP, NEVER_DATED
 from pratique_gateway.nodes.timeline import Integers
 from pratique_gateway.ship import Ship
-from pratique_gateway.situation.contacts import every_code
-from pratique_gateway.situation.crew import Crew
 from pratique_gateway.situation.document import Document
 from pratique_gateway.store import badges, batches, resolved
 from pratique_gateway.store.database import reading
@@ -93,7 +92,8 @@ def day_summary(ship: Ship, day: int) -> Document:
     """Everyone aboard, least covered first. It names people, so it is not for the bridge."""
     with reading(ship.db):
         covered, lost = coverage(ship, day, day), folded(ship, day, day)
-        aboard, codes, clock = Crew.of(ship).aboard(day), every_code(ship), ship.clock()
+        aboard, clock = History.of(ship, day).aboard, ship.clock()
+        codes = dict(ship.ledger.codes().select("own", "code").rows())
         undated, reports = undated_records(ship), undated_reports(ship)
     shares = dict.fromkeys(aboard, 0.0) | dict(
         zip(covered.person.tolist(), covered.share.tolist(), strict=True)

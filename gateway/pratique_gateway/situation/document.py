@@ -12,6 +12,11 @@ NO_POPULATION = Undefined(
     "The number of people is not known. Import a roster, or give --population."
 )
 NOT_REPORTED = Undefined("No count was reported for this.")
+NO_OUTCOMES = Undefined("Head counts do not say how the illnesses ended.")
+
+
+def known_or(count: int | None, otherwise: Undefined) -> int | Undefined:
+    return otherwise if count is None else count
 
 
 def rate(count: int | None, people: int | None) -> Interval | Undefined:

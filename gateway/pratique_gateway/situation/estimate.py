@@ -9,6 +9,7 @@ import polars as pl
 from pratique_gateway.clock import to_date
 from pratique_gateway.disease.profile import Profile
 from pratique_gateway.errors import InputError
+from pratique_gateway.history.history import History
 from pratique_gateway.ship import Ship
 from pratique_gateway.situation.badges import SMALLEST_GROUP
 from pratique_gateway.situation.command import preferences
@@ -32,7 +33,7 @@ def estimate(ship: Ship, profile: Profile, day: int, now: int) -> Iterator[tuple
     """A part that the records cannot give has only a `reason`."""
     with reading(ship.db):
         covers = estimates.facts_so_far(ship.db, day)
-        inference = Inference(Counts(ship, profile, day))
+        inference = Inference(Counts(History.of(ship, day), profile))
     if inference.is_by_person:
         yield "people", Estimate(covers, now, *_ranked(inference))
     else:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Self
 
+from pratique_gateway.history.days import today
 from pratique_gateway.ship import Ship
 from pratique_gateway.situation.worker import Worker
 from pratique_gateway.store import estimates
@@ -48,7 +49,7 @@ class Estimator:
         if self._job or time.monotonic() < self._resume_at:
             return
         now = self._clock()
-        day = self._ship.clock().day(now)
+        day = today(self._ship, now)
         if disease := next((name for name in self._diseases if self._is_due(name, day, now)), None):
             self._diseases.sort(key=disease.__eq__)  # the others go first next time
             self._job = self._worker.submit(refresh, disease, day, now)

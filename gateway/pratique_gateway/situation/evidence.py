@@ -12,16 +12,19 @@ from pratique_gateway.clock import DAY_S
 from pratique_gateway.decisions import trust
 from pratique_gateway.decisions.measures import hazard_factor
 from pratique_gateway.decisions.point_source import PointSource, point_source
-from pratique_gateway.disease.cases import daily_symptoms
 from pratique_gateway.disease.symptoms import BITS
+from pratique_gateway.history.exposures import port_calls, weighed
+from pratique_gateway.history.illnesses import episodes, symptom_days
+from pratique_gateway.history.orders import in_force, orders
+from pratique_gateway.history.people import People
+from pratique_gateway.history.records import Records
+from pratique_gateway.history.whereabouts import spells_ashore, stays, with_the_ship
 from pratique_gateway.situation.compartments import presence
 from pratique_gateway.situation.contacts import contact_days, day_contacts
 from pratique_gateway.situation.counts import Counts
 from pratique_gateway.situation.coverage import coverage
-from pratique_gateway.situation.episodes import about, all_symptoms
-from pratique_gateway.situation.orders import in_force, standing_orders
 from pratique_gateway.store import fleet, grading, imported_contacts
-from pratique_gateway.store.tables import GRADES, ILLNESSES, INTELLIGENCE, ORDERS, SYMPTOMS, TESTS
+from pratique_gateway.store.tables import ILLNESSES, TESTS
 from pratique_gateway.tracing import evidence as arrays
 from pratique_gateway.tracing.evidence import MOST_PEOPLE, UNKNOWN, Evidence, number_type
 from pratique_gateway.tracing.window import Window, share_on_record
@@ -43,22 +46,44 @@ class ShipEvidence:
     def __init__(self, counts: Counts) -> None:
         self.counts, self._ship, self._profile = counts, counts.ship, counts.profile
         self._contact_days = contact_days(counts.ship, last=counts.day)
-        intelligence = about(counts.ship, INTELLIGENCE, counts.profile)["day"]
+        self._port_calls = port_calls(counts.history.records, counts.profile)
         self._shared = _shared_exposure(counts)
-        firsts = [*self._contact_days[:1], *intelligence.bottom_k(1), *self._shared]
+        firsts = [*self._contact_days[:1], *self._port_calls["day"][:1], *self._shared]
         first = min([counts.first_day, *firsts])
         self.origin: int = max(first, counts.day - _HISTORY_DAYS)
         self.days = counts.day - self.origin + 1
+        window = Window.over(self._ship.course(self._profile), Evidence(1, self.days))
+        self._recent = self.origin + window.origin + window.lead_in
+        # Of earlier voyages, only those who may have left an infection behind.
+        start = counts.voyage_start
+        since = self._recent if start is None else min(start, counts.day - self._course_days)
+        self._records = Records.since(self._ship, None if start is None else since - 1)
         self.people: NDArray[np.int64] = (
-            counts.crew.aboard(self.origin, counts.day).sort().to_numpy()
+            with_the_ship(self._records, max(since, self._recent), counts.day).sort().to_numpy()
         )
         unlisted = max((counts.population or 0) - len(counts.aboard), 0)
         self.size = max(len(self.people), min(len(self.people) + unlisted, MOST_PEOPLE))
-        last = counts.ship.ledger.codes()["own"].to_numpy().max(initial=0)  # erasures leave gaps
-        self._number_of = np.full(last + 1, UNKNOWN, np.int32)
+        self._number_of = np.full(self._ship.ledger.last_person() + 1, UNKNOWN, np.int32)
         self._number_of[self.people] = np.arange(len(self.people))
         #: By grouping, and for compartments, the name of each number.
         self.names: dict[str, list[str]] = {}
+
+    @property
+    def _course_days(self) -> int:
+        return self._ship.course(self._profile).days
+
+    @cached_property
+    def codes(self) -> dict[int, str]:
+        return People.of(self._records).codes
+
+    @cached_property
+    def proven(self) -> NDArray[np.bool_]:
+        """By number, whether their latest episode is of the class `confirmed`."""
+        cases = episodes(self._records, self._profile).filter(
+            (day <= self.counts.day).fill_null(True)
+        )
+        latest = cases.unique("person", keep="last").filter(classification="confirmed")
+        return np.isin(self.people, latest["person"])
 
     def number(self, who: int) -> int:
         return int(self._number_of[who])
@@ -68,8 +93,7 @@ class ShipEvidence:
 
     @cached_property
     def evidence(self) -> Evidence:
-        window = Window.over(self._ship.course(self._profile), Evidence(1, self.days))
-        recent = self.origin + window.origin + window.lead_in
+        recent = self._recent
         contacts = self._contacts(recent)
         return Evidence(
             people=self.size,
@@ -103,11 +127,11 @@ class ShipEvidence:
     @cached_property
     def _measures(self) -> list[list[str]]:
         """By day, those in force as it ended."""
-        orders, clock = self._ship.ledger[ORDERS].filter(person.is_null()), self._ship.clock()
-        if orders.is_empty():
+        given, clock = self.counts.history.orders.filter(person.is_null()), self._ship.clock()
+        if given.is_empty():
             return [[]] * self.days
         ends = (clock.start_of(self.origin + n + 1) - 1 for n in range(self.days))
-        kinds = (set(orders.filter(in_force(time))["kind"]) for time in ends)
+        kinds = (set(given.filter(in_force(time))["kind"]) for time in ends)
         return [[name for name in self._profile.measures if name in found] for found in kinds]
 
     def _numbered(self, rows: pl.DataFrame) -> pl.DataFrame:
@@ -118,13 +142,6 @@ class ShipEvidence:
         if "day" not in rows.columns:
             return rows
         return rows.with_columns(day - self.origin).filter(day.is_between(0, self.days - 1))
-
-    def _weighed(self, rows: pl.DataFrame) -> pl.DataFrame:
-        """The models allow for the errors of tests and reports, so only a given grade discounts."""
-        grades = self._ship.ledger[GRADES].select("graded", "grade").rows()
-        weights = {change: trust.weight(grade) for change, grade in grades}
-        weight = pl.col("change").replace_strict(weights, default=1.0, return_dtype=pl.Float64)
-        return rows.with_columns(weight=weight)
 
     def _contacts(self, first: int) -> arrays.Contacts:
         """The columns grow in place: joining a month of days would hold them all twice."""
@@ -143,7 +160,7 @@ class ShipEvidence:
     def _tests(self) -> arrays.Results:
         kinds = list(self._profile.tests)
         rows = (
-            self._weighed(about(self._ship, TESTS, self._profile))
+            weighed(self._records, self._records.about(TESTS, self._profile))
             .with_columns(pl.col("kind").fill_null(kinds[0] if kinds else ""))
             .filter(pl.col("kind").is_in(kinds), pl.col("result") != "inconclusive")
         )
@@ -153,12 +170,12 @@ class ShipEvidence:
 
     def _reports(self) -> arrays.Reports:
         graded = (
-            self._weighed(self._ship.ledger[SYMPTOMS])
+            weighed(self._records, self._records.symptoms.drop_nulls("change"))
             .group_by("person", "day")
             .agg(pl.max("weight"))
         )
         rows = (
-            daily_symptoms(self._profile, all_symptoms(self._ship))
+            symptom_days(self._records, self._profile)
             .join(graded, on=["person", "day"], how="left")
             .with_columns(
                 pl.col("weight").fill_null(1), fever=pl.col("symptoms") & BITS["fever"] > 0
@@ -168,14 +185,19 @@ class ShipEvidence:
         return arrays.Reports(**_columns(self._numbered(rows), "person", "day", "fever", "weight"))
 
     def _cases(self) -> arrays.Cases:
-        """Those that rest on the officer's word. Where a test made the case, the test speaks."""
-        cases = self.counts.episodes.filter("counted", pl.col("classification") != "suspected")
-        positives = about(self._ship, TESTS, self._profile).filter(result="positive")
+        """Those that rest on the officer's word. Where a test made the case, the test speaks.
+
+        One with no date was known by the day on which it was entered.
+        """
+        cases = self._records.with_entry(episodes(self._records, self._profile)).filter(
+            "counted", pl.col("classification") != "suspected"
+        )
+        positives = self._records.about(TESTS, self._profile).filter(result="positive")
         by_test = cases.join(positives, on="person", suffix="_test").filter(
             (pl.col("day_test") - day).is_between(0, self._profile.case_days),
             pl.col("kind").is_in(list(self._profile.tests)).fill_null(bool(self._profile.tests)),
         )
-        listed = self._weighed(about(self._ship, ILLNESSES, self._profile)).filter(
+        listed = weighed(self._records, self._records.about(ILLNESSES, self._profile)).filter(
             pl.col("classification") != "none"
         )
         weights = listed.group_by("person").agg(pl.max("weight"))
@@ -185,7 +207,7 @@ class ShipEvidence:
             .join(weights, on="person", how="left")
             .with_columns(
                 pl.col("weight").fill_null(1),
-                day.fill_null(self.counts.day),
+                day.fill_null(pl.col("entry_day")),
                 onset=(day - self.origin).fill_null(UNKNOWN),
             )
         )
@@ -205,7 +227,7 @@ class ShipEvidence:
         course, parts = self._ship.course(self._profile), []
         daily = self._profile.transmission.reproduction_number / course.still_infected.sum()
         risks = list(self._shared.items())
-        for word in about(self._ship, INTELLIGENCE, self._profile).rows(named=True):
+        for word in self._port_calls.rows(named=True):
             hazard = daily * word["prevalence"] * trust.weight(word["grade"])
             risks.append((word["day"], -np.expm1(-hazard) * word["ashore"]))
         for date, chance in risks:
@@ -217,24 +239,22 @@ class ShipEvidence:
 
     def _confined(self) -> arrays.Spans:
         """Whatever the disease that it was ordered for."""
-        orders = self._numbered(self._ship.ledger[ORDERS].drop_nulls("person"))
+        given = self._numbered(orders(self._records, self.counts.day).drop_nulls("person"))
         clock = self._ship.clock()
         end = clock.start_of(self.counts.day + 1)
         # A forecast takes an order that stands to run its term.
-        terms = standing_orders(self._ship, end - 1).select("id", term=pl.col("due").clip(end))
-        orders = orders.join(terms, on="id", how="left").with_columns(
-            released=pl.coalesce("term", "released", end)
-        )
+        term = pl.when(in_force(end - 1)).then(pl.col("due").clip(end))
+        given = given.with_columns(ended=pl.coalesce(term, "ended", end))
         # A day counts as confined if the order stood at its noon.
-        first, last = (clock.days(orders[c].to_numpy() + DAY_S // 2) for c in ("since", "released"))
-        return arrays.Spans(
-            orders["person"].to_numpy(), first - self.origin, last - 1 - self.origin
-        )
+        first, last = (clock.days(given[c].to_numpy() + DAY_S // 2) for c in ("since", "ended"))
+        return arrays.Spans(given["person"].to_numpy(), first - self.origin, last - 1 - self.origin)
 
     def _groups(self) -> dict[str, NDArray[np.int64]]:
         groups = {}
         for field in GROUPINGS:
-            rows = self._numbered(self.counts.crew.field(field, self.counts.day)).drop_nulls()
+            rows = self._numbered(
+                People.of(self._records).field(field, self.counts.day)
+            ).drop_nulls()
             if len(rows):
                 keys = rows["value"].str.to_lowercase().to_numpy().astype(str)
                 _, first, numbers = np.unique(keys, return_index=True, return_inverse=True)
@@ -245,13 +265,21 @@ class ShipEvidence:
 
     @cached_property
     def _aboard(self) -> NDArray[np.bool_]:
-        stays = self._numbered(self.counts.crew.stays)
-        first = (stays["embarked"] - self.origin).fill_null(0).to_numpy()[:, np.newaxis]
-        last = (stays["departed"] - self.origin).fill_null(self.days).to_numpy()[:, np.newaxis]
-        aboard, days = np.zeros((self.size, self.days), bool), np.arange(self.days)
-        np.logical_or.at(aboard, stays["person"].to_numpy(), (first <= days) & (days <= last))
+        """By person and day. Today leaves out those who belong to another voyage."""
+        aboard = self._days_of(stays(self._records), "embarked", "departed")
+        aboard &= ~self._days_of(spells_ashore(self._records), "first", "last")
+        aboard[: len(self.people), -1] = np.isin(self.people, self.counts.history.aboard)
         aboard[len(self.people) :] = True
         return aboard
+
+    def _days_of(self, spells: pl.DataFrame, begins: str, ends: str) -> NDArray[np.bool_]:
+        spells = self._numbered(spells)
+        first = (spells[begins] - self.origin).fill_null(0).clip(0, self.days).to_numpy()
+        after = (spells[ends] - self.origin + 1).fill_null(self.days).clip(0, self.days).to_numpy()
+        steps, people = np.zeros((self.size, self.days + 1), np.int8), spells["person"].to_numpy()
+        np.add.at(steps, (people, first), 1)
+        np.add.at(steps, (people, after), -1)
+        return steps.cumsum(axis=1, dtype=np.int8)[:, :-1] > 0
 
     def _coverage(self, first: int, contacts: arrays.Contacts) -> NDArray[np.float32]:
         """As badges report it. A file does not say, so there any contact covers its day."""
@@ -284,7 +312,8 @@ class ShipEvidence:
         return weights
 
     def _susceptibility(self) -> NDArray[np.float64]:
-        numbers = self._number_of[self.counts.crew.having("vaccinated", self.counts.day).to_numpy()]
+        vaccinated = People.of(self._records).having("vaccinated", self.counts.day)
+        numbers = self._number_of[vaccinated.to_numpy()]
         factors = np.ones(self.size)
         factors[numbers[numbers >= 0]] = 1 - self._profile.vaccine_efficacy
         return factors

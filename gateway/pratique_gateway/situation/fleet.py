@@ -7,8 +7,10 @@ from pydantic_core import from_json
 from pratique_gateway.broker.access import Account, hash_random_password, node_password
 from pratique_gateway.clock import iso_time
 from pratique_gateway.errors import InputError
+from pratique_gateway.history.people import People
+from pratique_gateway.history.records import Records
+from pratique_gateway.history.whereabouts import FOREVER, with_the_ship
 from pratique_gateway.ship import Ship
-from pratique_gateway.situation.crew import Crew
 from pratique_gateway.store import fleet, grading, users
 from pratique_gateway.store.database import Database, reading
 from pratique_gateway.watchlist.grading import Grade
@@ -65,7 +67,7 @@ def list_nodes(ship: Ship, now: int) -> list[dict[str, Any]]:
     db = ship.db
     with reading(db):
         nodes, holders, hails = fleet.nodes(db), fleet.holders(db, now), fleet.hails(db)
-        codes, survivors = Crew.of(ship).codes, ship.ledger.survivors()
+        codes, survivors = People.of(Records.since(ship, None)).codes, ship.ledger.survivors()
         grades = grading.grades(db)
     listed, unheld, ungraded = [], (0, fleet.Holder()), Grade(0)
     for node in nodes:
@@ -106,8 +108,8 @@ def _faults(hail: dict[str, Any]) -> list[str]:
 
 def without_a_badge(ship: Ship, now: int) -> list[str]:
     """The ids of those who are aboard or still to join, in the roster's order."""
-    crew, survivors = Crew.of(ship), ship.ledger.survivors()
+    records, survivors = Records.current(ship), ship.ledger.survivors()
     wearers = (holder.person for _, holder in fleet.holders(ship.db, now).values())
     wearing = {survivors.get(person, person) for person in wearers if person is not None}
-    waiting = set(crew.aboard(ship.clock().day(now), 2**31)) - wearing
-    return [code for person, code in crew.codes.items() if person in waiting]
+    waiting = set(with_the_ship(records, ship.clock().day(now), FOREVER)) - wearing
+    return [code for person, code in People.of(records).codes.items() if person in waiting]

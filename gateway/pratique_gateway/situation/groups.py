@@ -1,7 +1,10 @@
 """Attack rates by group and by exposure, each against everyone else."""
 
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cache
+from math import inf
 
 import numpy as np
 import polars as pl
@@ -11,12 +14,17 @@ from pratique_gateway.disease.symptoms import symptom_named
 from pratique_gateway.epi.households import Secondary, secondary_attack_rate
 from pratique_gateway.epi.ratios import evidence, p_value, risk_ratio
 from pratique_gateway.epi.undefined import Undefined
+from pratique_gateway.history.people import PERSON, as_yes_or_no, group_key
 from pratique_gateway.situation.counts import GROUP, Counts
-from pratique_gateway.situation.crew import PERSON, as_yes_or_no, group_key
 from pratique_gateway.situation.document import NO_POPULATION, Document, document, rate
 
-_UNKNOWN = ["", "na", "n/a", "unk", "unknown", "?", "-", "don't know"]
+_NO_ANSWER = ["", "na", "n/a", "unk", "unknown", "?", "-", "don't know"]
+UNKNOWN = "unknown"
 _SERIAL_INTERVAL_COVERED = (0.025, 0.975)
+
+_NO_GROUP = Undefined("Those with no value are no group to compare.")
+
+Judged = tuple[float, Document]
 
 value = pl.col("value")
 
@@ -26,24 +34,30 @@ class Group:
     name: str
     people: int | None
     ill: int
+    #: The people and the ill among them, by role. It is empty where no list gives roles.
+    by_role: Mapping[str | None, tuple[int, int]] = field(default_factory=dict)
 
 
 def groups(counts: Counts, column: str) -> list[Group]:
-    """People with a blank are left out. Spellings of one name make no second group."""
+    """Everyone is in one, those with a blank in UNKNOWN. Spellings of a name make one group."""
     if counts.is_by_head_count(column):
         return _by_head_count(counts)
-    rows = _with_illness(counts, counts.crew.column(column, counts.day)).drop_nulls("value")
+    roles = counts.people.field("role", counts.day).rename({"value": "role"})
+    rows = _with_illness(counts, counts.people.column(column, counts.day)).join(roles, on="person")
+    tally = rows.group_by(value.fill_null(UNKNOWN), "role").agg(pl.len(), pl.sum("ill"))
     found: dict[str, Group] = {}
-    for name, people, ill in rows.group_by(value).agg(pl.len(), pl.sum("ill")).sort(value).rows():
+    for name, role, people, ill in tally.sort(value).rows():
         was = found.get(key := group_key(name), Group(name, 0, 0))
-        found[key] = Group(was.name, was.people + people, was.ill + ill)
+        alike, alike_ill = was.by_role.get(role, (0, 0))
+        by_role = {**was.by_role, role: (alike + people, alike_ill + ill)}
+        found[key] = Group(was.name, was.people + people, was.ill + ill, by_role)
     if not counts.is_listed:
         given = counts.stated_populations.items()
         stated = {group_key(name): Group(name, people, 0) for name, people in given if name}
         sizes = {key: group.people for key, group in stated.items()}
         # A list of the ill does not name a group in which nobody is.
         found = (stated if stated.keys() & found.keys() else {}) | {
-            key: replace(group, people=sizes.get(key)) for key, group in found.items()
+            key: Group(group.name, sizes.get(key), group.ill) for key, group in found.items()
         }
     return [found[key] for key in sorted(found)]
 
@@ -52,7 +66,7 @@ def _by_head_count(counts: Counts) -> list[Group]:
     others = {c: text for c, text in counts.where.items() if not counts.is_by_head_count(c)}
     wanted = {group_key(text) for c, text in counts.where.items() if c not in others}
     parts = {
-        name: Counts(counts.ship, counts.profile, counts.day, others | {GROUP: name})
+        name: Counts(counts.history, counts.profile, others | {GROUP: name})
         for name in counts.head_groups
         if wanted <= {group_key(name)}
     }
@@ -60,32 +74,52 @@ def _by_head_count(counts: Counts) -> list[Group]:
 
 
 def by_group(counts: Counts, column: str) -> list[Document]:
-    """The group with the strongest sign of excess comes first."""
+    """The group with the strongest sign of excess comes first, and UNKNOWN last.
+
+    A group of passengers alone is compared with the other passengers, and likewise for crew.
+    """
     found = groups(counts, column)
-    known = all(group.people is not None for group in found)
-    people, ill = sum(group.people or 0 for group in found), sum(group.ill for group in found)
+    named = [group for group in found if group_key(group.name) != UNKNOWN]
+    known = all(group.people is not None for group in named)
+    people, ill = sum(group.people or 0 for group in named), sum(group.ill for group in named)
+    people_of, ill_of = Counter[str | None](), Counter[str | None]()
+    for role, (size, cases) in (pair for group in named for pair in group.by_role.items()):
+        people_of[role] += size
+        ill_of[role] += cases
+
+    def others(group: Group) -> tuple[int, int, str]:
+        """The ill among those whom it is compared with, how many those are, and who."""
+        role, size = next(iter(group.by_role), None), group.people or 0
+        if role and len(group.by_role) == 1 and people_of[role] > size:
+            return ill_of[role] - group.ill, people_of[role] - size, f"other {role}"
+        return ill - group.ill, people - size, "everyone else"
 
     @cache  # thousands of cabins make only a few different tables
-    def judged(size: int | None, cases: int) -> tuple[float, Document]:
-        table = (cases, size or 0, ill - cases, people - (size or 0))
-        return evidence(*table) if known else cases, document(
+    def judged(size: int | None, cases: int, rest: tuple[int, int, str] | None) -> Judged:
+        table = (cases, size or 0, *rest[:2]) if rest and known else None
+        return evidence(*table) if table else cases if rest else -inf, document(
             {"cumulative_attack_rate": rate(cases, size)},
             population=NO_POPULATION if size is None else size,
             total_cases=cases,
-            risk_ratio=risk_ratio(*table) if known else NO_POPULATION,
+            risk_ratio=risk_ratio(*table) if table else NO_POPULATION if rest else _NO_GROUP,
+            compared_with=rest and rest[2],
         )
 
-    found.sort(key=lambda group: -judged(group.people, group.ill)[0])
-    return [{"group": group.name, **judged(group.people, group.ill)[1]} for group in found]
+    rows = [
+        (group.name, *judged(group.people, group.ill, others(group) if is_named else None))
+        for group in found
+        for is_named in [group_key(group.name) != UNKNOWN]
+    ]
+    return [{"group": name, **row} for name, _, row in sorted(rows, key=lambda row: -row[1])]
 
 
 def exposures(counts: Counts) -> list[Document]:
     """Every yes-or-no column that is not a symptom, the likeliest culprit first."""
-    details, ranked = counts.crew.details(counts.day), []
+    details, ranked = counts.people.details(counts.day), []
     for column in details.drop(PERSON):
         cells = pl.DataFrame([details[PERSON].rename("person"), column.rename("value")])
         answers = _with_illness(counts, cells)
-        answers = answers.filter(~value.str.to_lowercase().is_in(_UNKNOWN)).select(
+        answers = answers.filter(~value.str.to_lowercase().is_in(_NO_ANSWER)).select(
             "ill", value=as_yes_or_no(value)
         )
         if symptom_named(column.name) or answers.is_empty() or answers["value"].has_nulls():
@@ -112,12 +146,12 @@ def exposures(counts: Counts) -> list[Document]:
 def among_cabin_mates(counts: Counts, course: Course) -> Secondary | Undefined:
     if not counts.is_listed:
         return Undefined("It needs a roster, to know who did not fall ill.")
-    if counts.crew.heading("cabin", counts.day) is None:
+    if counts.people.heading("cabin", counts.day) is None:
         return Undefined("The roster has no cabin or berth column.")
     onsets = counts.cases.group_by("person").agg(pl.min("day"))
     undated = onsets.filter(pl.col("day").is_null())
     rows = (
-        _with_illness(counts, counts.crew.field("cabin", counts.day))
+        _with_illness(counts, counts.people.field("cabin", counts.day))
         .join(undated, on="person", how="anti")
         .join(onsets, on="person", how="left")
     )

@@ -4,16 +4,15 @@ import json
 from collections.abc import Callable, Iterator
 from typing import Any
 
-import polars as pl
-
 from pratique_core import records
-from pratique_gateway.clock import ShipClock, to_date
+from pratique_gateway.clock import ShipClock, date_text, to_date
 from pratique_gateway.disease.symptoms import symptoms_text
+from pratique_gateway.history.illnesses import episodes
+from pratique_gateway.history.people import PERSON, People, person_called
+from pratique_gateway.history.records import Records
 from pratique_gateway.ship import Ship
 from pratique_gateway.situation.coverage import report_text, undated_reports
-from pratique_gateway.situation.crew import PERSON, Crew
 from pratique_gateway.situation.document import Document
-from pratique_gateway.situation.episodes import episodes
 from pratique_gateway.store import changes, checkpoints, fleet, resolved, tables
 from pratique_gateway.store.database import reading
 
@@ -22,19 +21,17 @@ Row = dict[str, Any]
 
 def personal_record(ship: Ship, code: str) -> Document:
     with reading(ship.db):
-        crew = Crew.of(ship)
-        person = crew.person(code)
-        details = crew.details(None).filter(pl.col(PERSON) == person).drop(PERSON).rows(named=True)
+        person = person_called(ship, code)
+        own = Records.of(ship, [person])
+        details = People.of(own).details(None).drop(PERSON).rows(named=True)
         selves = [person, *(old for old, now in ship.ledger.survivors().items() if now == person)]
         return {
-            "id": crew.codes[person],
+            "id": People.of(own).codes[person],
             "details": {name: text for row in details for name, text in row.items() if text},
             "episodes": [
                 {"disease": name, "onset": date_text(day), "classification": kind}
                 for name, profile in ship.profiles.items()
-                for day, kind in episodes(ship, profile)
-                .filter(person=person)["day", "classification"]
-                .rows()
+                for day, kind in episodes(own, profile)["day", "classification"].rows()
             ],
             "entries": sorted(
                 _entries(ship, selves), key=lambda e: (e["date"] or "", e["change"] or 0)
@@ -42,17 +39,15 @@ def personal_record(ship: Ship, code: str) -> Document:
         }
 
 
-def date_text(day: int | None) -> str | None:
-    return None if day is None else str(to_date(day))
-
-
 def _entries(ship: Ship, selves: list[int]) -> Iterator[Document]:
     clock, actors = ship.clock(), {change.id: change.actor for change in changes.log(ship.db)}
-    for table, describe in _wording(clock).items():
+    wording = _wording(clock)
+    personal = (table for table in tables.TABLES if "person" in table.schema)
+    for table in sorted(personal, key=list(wording).index):
         for row in (
             row for who in selves for row in ship.ledger.history(table, who).rows(named=True)
         ):
-            day, *words = describe(row)
+            day, *words = wording[table](row)
             text = " ".join(word for word in words if word)
             change = row["change"]
             yield {
@@ -113,6 +108,10 @@ def _wording(clock: ShipClock) -> dict[tables.Table, Callable[[Row], tuple[Any, 
             r["embarked"],
             "aboard",
             r["departed"] and f"until {to_date(r['departed'])}",
+        ),
+        tables.MOVES: lambda r: (
+            r["day"],
+            f"ashore: {r['place']}" if r["place"] else "back aboard",
         ),
         tables.ILLNESSES: lambda r: (
             r["day"],

@@ -5,29 +5,28 @@ from collections.abc import Mapping
 import polars as pl
 
 from pratique_core.levels import LEVELS, level_of
+from pratique_gateway.history.whereabouts import voyage_stays
 from pratique_gateway.situation.badges import SMALLEST_GROUP
 from pratique_gateway.situation.command import preferences
 from pratique_gateway.situation.counts import Counts
 from pratique_gateway.situation.document import Document
-from pratique_gateway.situation.episodes import episodes
-from pratique_gateway.situation.orders import standing_orders
 
 person, value, name = pl.col("person"), pl.col("value"), pl.col("name")
 
 
-def members(counts: Counts, field: str, rest: str, within: str | None = None) -> pl.DataFrame:
-    """Columns `person`, `value`, `part` and `name`, for everyone aboard with that field.
+def members(
+    counts: Counts, people: pl.Series, field: str, rest: str, within: str | None = None
+) -> pl.DataFrame:
+    """Columns `person`, `value`, `part` and `name`, for those of `people` who have that field.
 
     Small groups are named `rest`, within each value of the field `within`. If the rest is still
     small it joins the smallest group that is shown, or subtraction would give it away.
     """
     rows = (
-        counts.crew.field(field, counts.day)
-        .filter(person.is_in(counts.aboard.implode()))
-        .drop_nulls()
+        counts.people.field(field, counts.day).filter(person.is_in(people.implode())).drop_nulls()
     )
     parts = (
-        counts.crew.field(within, counts.day)
+        counts.people.field(within, counts.day)
         if within
         else rows.with_columns(value=pl.lit(None, pl.String))
     )
@@ -56,7 +55,7 @@ def berthing(counts: Counts, infected: Mapping[int, float] | None = None) -> lis
     """The worst first. `infected` is each person's estimated chance, kept apart from the cases."""
     chance = person.replace_strict(infected or {}, default=0.0, return_dtype=pl.Float64)
     places = (
-        members(counts, "cabin", "other cabins", within="deck")
+        members(counts, counts.aboard, "cabin", "other cabins", within="deck")
         .group_by("name")
         .agg(
             deck=pl.when(pl.col("part").n_unique() == 1).then(pl.first("part")),
@@ -73,48 +72,65 @@ def berthing(counts: Counts, infected: Mapping[int, float] | None = None) -> lis
     ]
 
 
-def off_duty(counts: Counts, time: int) -> tuple[pl.Series, pl.Series]:
-    """Those who are current cases of any watched disease or under an order; and just the latter."""
-    ship, day = counts.ship, counts.day
-    ill = [
-        episodes(ship, profile).filter("counted", pl.col("day") <= day, pl.col("last_day") >= day)[
-            "person"
-        ]
-        for profile in ship.profiles.values()
-    ]
-    confined = standing_orders(ship, time)["person"].drop_nulls().unique()
-    off = pl.concat([*ill, confined]).unique()
-    return off.filter(off.is_in(counts.aboard.implode())), confined
+def confined(counts: Counts, time: int) -> pl.Series:
+    """Those who are current cases of any watched disease, in a bed or under an order."""
+    history = counts.history
+    ordered = history.standing_orders(time)["person"].drop_nulls()
+    return pl.concat([history.current_cases, history.in_bed, ordered]).unique()
 
 
 def manning(
     counts: Counts, time: int, worst_off_duty: Mapping[str, float] | None = None
 ) -> list[Document]:
-    """The least margin first. `worst_off_duty` is the forecast's, by work centre."""
-    rules = preferences(counts.ship)
+    """The least margin first. `worst_off_duty` is the forecast's, by work centre.
+
+    Where small centres share a row, one's spare hands do not make up for another's lack.
+    """
+    rules, history = preferences(counts.ship), counts.history
     minima = {centre.lower(): fewest for centre, fewest in rules.minimum_manning.items()}
     worst = {centre.lower(): people for centre, people in (worst_off_duty or {}).items()}
-    key = value.str.to_lowercase()
+    key, fit, minimum = value.str.to_lowercase(), pl.col("fit"), pl.col("minimum")
+    is_aboard = person.is_in(history.aboard.implode())
+    is_fit = is_aboard & ~person.is_in(confined(counts, time).implode())
+    crew = members(counts, history.sailed, "work_centre", "other work centres")
+    at_worst = pl.col("aboard") - key.replace_strict(worst, default=0, return_dtype=pl.Float64)
+    short_by = (minimum - fit).clip(0).sum()
     centres = (
-        members(counts, "work_centre", "other work centres")
-        .group_by("name", "value")
-        .agg(people=pl.len(), off=person.is_in(off_duty(counts, time)[0].implode()).sum())
+        crew.group_by("name", "value")
+        .agg(aboard=is_aboard.sum().cast(pl.Int64), fit=is_fit.sum().cast(pl.Int64))
+        .join(_complements(counts, crew), on="value")
         .with_columns(
             minimum=key.replace_strict(
                 minima,
                 default=(pl.col("people") * rules.manning_share).ceil(),
                 return_dtype=pl.Int64,
-            ),
-            worst=key.replace_strict(worst, default=0, return_dtype=pl.Float64),
+            )
         )
         .group_by("name")
         .agg(
-            pl.sum("people", "minimum"),
-            fit=(pl.col("people") - pl.col("off")).sum(),
-            fit_at_worst=(pl.col("people") - pl.max_horizontal("off", "worst")).sum().cast(pl.Int64)
+            pl.sum("people", "aboard", "fit"),
+            minimum=pl.when(short_by > 0).then(fit.sum() + short_by).otherwise(minimum.sum()),
+            short_by=short_by,
+            fit_at_worst=pl.min_horizontal(fit, at_worst).clip(0).sum().cast(pl.Int64)
             if worst
             else None,
         )
     )
-    margin = (pl.col("fit").cast(pl.Int64) - pl.col("minimum")) / pl.col("people")
+    margin = (fit - minimum) / pl.col("people")
     return centres.sort(margin, "fit_at_worst", "name").rows(named=True)
+
+
+def _complements(counts: Counts, crew: pl.DataFrame) -> pl.DataFrame:
+    """For each `value`, the most `people` that it has had at once on this voyage.
+
+    Someone who leaves on the day that their relief joins is not counted beside them.
+    """
+    history = counts.history
+    stays = voyage_stays(history.records, history.voyage, history.day).join(crew, on="person")
+    joins = stays.select("value", day=pl.col("embarked").clip(history.voyage.start), step=1)
+    leaves = stays.drop_nulls("departed").select(
+        "value", day=pl.max_horizontal("departed", pl.col("embarked") + 1), step=-1
+    )
+    steps = pl.concat([joins, leaves]).sort("day", "step")
+    most = pl.col("step").cum_sum().max().clip(1).cast(pl.Int64)
+    return steps.group_by("value").agg(people=most)

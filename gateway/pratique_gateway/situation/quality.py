@@ -4,18 +4,17 @@ import polars as pl
 
 from pratique_gateway.decisions import trust
 from pratique_gateway.decisions.warning import WEEK
-from pratique_gateway.disease.cases import daily_symptoms
+from pratique_gateway.history.exposures import weighed
+from pratique_gateway.history.illnesses import symptom_days
 from pratique_gateway.situation.command import preferences
 from pratique_gateway.situation.contacts import contact_days, day_contacts
 from pratique_gateway.situation.counts import Counts
 from pratique_gateway.situation.coverage import coverage
 from pratique_gateway.situation.document import Document
-from pratique_gateway.situation.episodes import about, all_symptoms
 from pratique_gateway.situation.places import members
 from pratique_gateway.situation.testing import results
 from pratique_gateway.situation.warning import days_since_data
 from pratique_gateway.store import imported_contacts
-from pratique_gateway.store.tables import GRADES, ILLNESSES, SYMPTOMS, TESTS
 
 _DOUBTFUL_WEIGHT = 0.6
 _LEFT_OUT = 0.5  # of the rate among everyone aboard
@@ -53,9 +52,8 @@ def quality(counts: Counts) -> Document:
 def _screened(counts: Counts) -> int:
     """People tested this week for no sign of illness: testing the sick finds no hidden case."""
     recent, sign = day > counts.day - WEEK, pl.col("sign")
-    tests, ship, profile = results(counts).filter(recent), counts.ship, counts.profile
-    reports = daily_symptoms(profile, all_symptoms(ship))
-    listed = about(ship, ILLNESSES, profile).filter(pl.col("classification") != "none")
+    tests, history, profile = results(counts).filter(recent), counts.history, counts.profile
+    reports, listed = symptom_days(history.records, profile), history.listed(profile)
     # A case that a test found is dated by it, so only the tests after that are of a known case.
     cases = counts.episodes.filter("counted").select("person", day + 1)
     signs = pl.concat(rows.select("person", sign="day") for rows in (reports, listed, cases))
@@ -86,20 +84,14 @@ def _seen(counts: Counts) -> pl.DataFrame:
 
 
 def _share_in_doubt(counts: Counts) -> float:
-    ledger = counts.ship.ledger
-    doubted = [
-        c
-        for c, grade in ledger[GRADES]["graded", "grade"].rows()
-        if trust.weight(grade) <= _DOUBTFUL_WEIGHT
-    ]
-    findings = [
-        *(about(counts.ship, table, counts.profile) for table in (TESTS, ILLNESSES)),
-        ledger[SYMPTOMS],
-    ]
+    history = counts.history
+    entered = history.records.symptoms.drop_nulls("change")
+    findings = [counts.tests, history.listed(counts.profile), entered]
     recent = pl.concat([rows.select("change", "day") for rows in findings]).filter(
         day.is_between(counts.day - WEEK + 1, counts.day)
     )
-    return recent.select(pl.col("change").is_in(doubted).mean()).item() or 0.0
+    weights = weighed(history.records, recent)["weight"]
+    return int((weights <= _DOUBTFUL_WEIGHT).sum()) / max(len(weights), 1)
 
 
 def _biases(counts: Counts, people: pl.DataFrame) -> list[str]:
@@ -116,7 +108,7 @@ def _biases(counts: Counts, people: pl.DataFrame) -> list[str]:
         said += [f"{1 - usual:.0%} of those aboard {lacking}."] * (usual < 0.99)
         for field in ("role", "work_centre"):
             worst = (
-                members(counts, field, "others")
+                members(counts, counts.aboard, field, "others")
                 .join(people, on="person")
                 .group_by("name")
                 .agg(pl.len(), share=seen.mean())

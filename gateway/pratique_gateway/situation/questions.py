@@ -1,6 +1,8 @@
 """Questions that run the models afresh, as jobs for a `Worker`."""
 
 from pratique_gateway.clock import iso_time
+from pratique_gateway.history.history import History
+from pratique_gateway.history.people import person_called
 from pratique_gateway.ship import Ship
 from pratique_gateway.situation.counts import Counts
 from pratique_gateway.situation.document import Document
@@ -18,7 +20,7 @@ def side_by_side(
     from pratique_gateway.situation.inference import Inference
     from pratique_gateway.situation.outlook import compare
 
-    inference = Inference(Counts(ship, ship.profile(disease), ship.clock().day(now)))
+    inference = Inference(Counts(History.at(ship, now), ship.profile(disease)))
     compared = [compare(inference, measures, days, since) for measures in options]
     return {"computed": iso_time(now), "options": compared}
 
@@ -27,6 +29,6 @@ def likely_links(ship: Ship, disease: str | None, now: int, code: str) -> Docume
     from pratique_gateway.situation.inference import Inference
     from pratique_gateway.situation.ranking import Ranking
 
-    counts = Counts(ship, ship.profile(disease), ship.clock().day(now))
-    person = counts.crew.person(code)
+    counts = Counts(History.at(ship, now), ship.profile(disease))
+    person = person_called(ship, code)
     return Ranking(Inference(counts)).trace(person) | {"computed": iso_time(now)}

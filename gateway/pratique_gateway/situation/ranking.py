@@ -10,8 +10,6 @@ from pratique_gateway.clock import to_date
 from pratique_gateway.errors import InputError
 from pratique_gateway.situation.document import Document
 from pratique_gateway.situation.inference import Inference
-from pratique_gateway.situation.orders import in_force
-from pratique_gateway.store.tables import ORDERS, TESTS
 from pratique_gateway.tracing.evidence import UNKNOWN, Ints, Mask
 from pratique_gateway.tracing.planning import plan_quarantine, plan_tests
 from pratique_gateway.tracing.pools import SHIP
@@ -41,10 +39,9 @@ class Ranking:
         return aboard[np.argsort(-self._posterior.infected_now[aboard], kind="stable")]
 
     def to_test(self, tests: int, kind: str | None = None) -> Ints:
-        """Not those who are isolated, or whose sample has been taken today."""
+        """Not those who are isolated or leaving, or whose sample has been taken today."""
         counts = self._counts
-        sampled = counts.ship.ledger[TESTS].filter(disease=counts.profile.name, day=counts.day)
-        excluded = self._passed_over(sampled["person"])
+        excluded = self._passed_over(counts.tests.filter(day=counts.day)["person"])
         return plan_tests(self._posterior, tests, self._test_kind(kind), excluded)
 
     def to_quarantine(self, places: int, to_test: Ints, kind: str | None = None) -> Ints:
@@ -115,21 +112,24 @@ class Ranking:
         return choose(kind or next(iter(profile.tests)), profile.tests, "kind of test")
 
     def _passed_over(self, *others: pl.Series) -> Mask:
-        """The isolated, those who are only a head count, and `others`."""
-        ship = self._counts.ship
-        day_ends = ship.clock().start_of(self._counts.day + 1) - 1
-        isolated = ship.ledger[ORDERS].filter(in_force(day_ends), kind="isolation")["person"]
+        """The isolated, those who leave today, those who are only a head count, and `others`."""
+        history = self._counts.history
+        day_ends = history.ship.clock().start_of(history.day + 1) - 1
+        isolated = history.standing_orders(day_ends).filter(kind="isolation")["person"]
+        leaving = history.whereabouts.filter("leaving")["person"]
         excluded = np.ones(self._records.size, bool)
-        excluded[: self._listed] = np.isin(self._records.people, pl.concat([isolated, *others]))
+        known = pl.concat([isolated, leaving, *others]).drop_nulls()
+        excluded[: self._listed] = np.isin(self._records.people, known)
         return excluded
 
     def _line(self, number: int) -> Document:
         probability = float(self._posterior.infected_now[number])
         return {
-            "id": self._counts.crew.codes[int(self._records.people[number])],
+            "id": self._records.codes[int(self._records.people[number])],
             "probability": probability,
             "level": LEVELS[level_of(round(probability * 1e6))],
-            "confirmed": bool(self._posterior.confirmed[number]),
+            "is_case": (is_case := bool(self._posterior.confirmed[number])),
+            "confirmed": is_case and bool(self._records.proven[number]),
         }
 
     def _word(self, way: Reason, number: int) -> str:
@@ -147,9 +147,7 @@ class Ranking:
                 )
             case Kind.GROUP, int(group), str(name) if name in _PLACES:
                 cases = self._explanation.cases_beside(number, name)
-                beside = {0: "", 1: " with a confirmed case"}.get(
-                    cases, f" with {cases:,} confirmed cases"
-                )
+                beside = {0: "", 1: " with a known case"}.get(cases, f" with {cases:,} known cases")
                 return f"{_PLACES[name]} {self._records.names[name][group]}{beside}"
             case Kind.ASHORE, _, _ if self._records.is_shared_exposure(way.days[0]):
                 return f"the shared exposure{on}"
@@ -169,7 +167,7 @@ class Ranking:
 
     def _standing(self, other: int) -> str:
         if self._posterior.confirmed[other]:
-            return "a confirmed case"
+            return "a known case"
         chance = self._posterior.ever[other]
         return (
             f"a possible case ({chance:.0%})"

@@ -6,43 +6,46 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
 
-from pratique_gateway.clock import to_date
+from pratique_gateway.clock import date_text, to_date
 from pratique_gateway.disease.course import Course
 from pratique_gateway.disease.profile import CLASSIFICATIONS, Profile
 from pratique_gateway.epi.fatality import delay_adjusted_fatality
 from pratique_gateway.epi.growth import growth
-from pratique_gateway.epi.rates import Interval, proportion
+from pratique_gateway.epi.rates import Interval, proportion, share
 from pratique_gateway.epi.reproduction import reproduction_number
 from pratique_gateway.epi.undefined import Undefined
+from pratique_gateway.history.history import History
 from pratique_gateway.ship import Ship
 from pratique_gateway.situation.badges import summarise_badges
 from pratique_gateway.situation.counts import Counts
 from pratique_gateway.situation.document import (
+    NO_OUTCOMES,
     NO_POPULATION,
     NOT_REPORTED,
     Document,
     document,
+    known_or,
     rate,
 )
-from pratique_gateway.situation.episodes import all_symptoms
-from pratique_gateway.situation.groups import among_cabin_mates
+from pratique_gateway.situation.groups import Group, among_cabin_mates
 from pratique_gateway.situation.latest import headlines, latest
 from pratique_gateway.situation.testing import testing
-from pratique_gateway.situation.thresholds import crossings
+from pratique_gateway.situation.thresholds import crossings, reportable
 from pratique_gateway.situation.warning import warning_level
 from pratique_gateway.store.database import reading
 
 # Onsets this recent are mostly not reported or confirmed yet.
 INCOMPLETE_DAYS = 2
+_ONLY_COUNTED = Undefined("The cases were only counted, and not listed.")
 
 
 def status(ship: Ship, profile: Profile, day: int, now: int) -> Document:
-    """For the whole ship. It names nobody and no group, so the bridge may have all of it."""
+    """For the whole ship. It names nobody, so the bridge may have all of it."""
     with reading(ship.db):
-        confirmed = ship.ledger.derive(
-            ("status", profile.name, day), lambda: figures(Counts(ship, profile, day))
+        counted = ship.ledger.derive(
+            ("status", profile.name, day), lambda: figures(Counts(History.of(ship, day), profile))
         )
-        return confirmed | model_estimates(ship, profile, day, now)
+        return counted | model_estimates(ship, profile, day, now)
 
 
 def model_estimates(ship: Ship, profile: Profile, day: int, now: int) -> Document:
@@ -59,29 +62,35 @@ def figures(counts: Counts, serial_interval: ArrayLike | None = None) -> Documen
     weights = course.serial_interval if serial_interval is None else serial_interval
     rt = reproduction_number(new - imported, imported, weights)
     crossed = crossings(counts)
-    verdict = warning_level(counts, crossed)
-    classes = counts.in_voyage(counts.episodes)["classification"]
-    reports = counts.among_members(all_symptoms(counts.ship))
+    verdict = warning_level(counts, [] if counts.where else crossed)
+    classes = counts.episodes.filter("on_voyage")["classification"]
+    reports = counts.history.on_voyage(counts.among_members(counts.history.records.symptoms))
+    unlisted = _ONLY_COUNTED if counts.only_counted and classes.is_empty() else None
     return document(
         {
             "ipr": rate(counts.active_cases, counts.population),
-            "attack_rate": rate(counts.new_cases, counts.population and counts.at_risk),
+            "attack_rate": rate(counts.new_cases, counts.company and counts.at_risk),
             "cumulative_attack_rate": rate(counts.people_ill, counts.voyage_population),
             **_fatality(counts, course),
         },
         date=str(to_date(counts.day)),
         disease=profile.name,
         case_definition=profile.cases.version,
-        voyage_start=counts.voyage_start and str(to_date(counts.voyage_start)),
-        population=_or(counts.population, NO_POPULATION),
-        at_risk=_or(counts.at_risk, NO_POPULATION if counts.population is None else NOT_REPORTED),
-        new_cases=_or(counts.new_cases, NOT_REPORTED),
-        active_cases=_or(counts.active_cases, NOT_REPORTED),
-        total_cases=_or(counts.total_cases, NOT_REPORTED),
+        voyage=counts.voyage_start and counts.history.voyage.name,
+        voyage_start=date_text(counts.voyage_start),
+        population=known_or(counts.population, NO_POPULATION),
+        at_risk=known_or(
+            counts.at_risk, NO_POPULATION if counts.population is None else NOT_REPORTED
+        ),
+        new_cases=known_or(counts.new_cases, NOT_REPORTED),
+        active_cases=known_or(counts.active_cases, NOT_REPORTED),
+        total_cases=known_or(counts.total_cases, NOT_REPORTED),
+        ashore={"people": len(counts.ashore), "active_cases": counts.active_cases_ashore},
+        by_role=as_shares(reportable(counts)),
         undated_cases=counts.cases["day"].null_count(),
-        imported_cases=int(counts.cases["imported"].sum()),
-        classes={name: int((classes == name).sum()) for name in CLASSIFICATIONS},
-        deaths=counts.deaths,
+        imported_cases=unlisted or int(counts.cases["imported"].sum()),
+        classes=unlisted or {name: int((classes == name).sum()) for name in CLASSIFICATIONS},
+        deaths=known_or(counts.deaths, NO_OUTCOMES),
         symptom_reports=reports.filter(pl.col("symptoms") > 0, day=counts.day)["person"].n_unique(),
         rt=rt if isinstance(rt, Undefined) else {"mean": rt.value, "low": rt.low, "high": rt.high},
         growth=growth(new),
@@ -99,17 +108,23 @@ def curve(counts: Counts, now: int) -> Document:
     days = np.arange(counts.first_day, counts.day + 1)
     settled = clock.day(now) - INCOMPLETE_DAYS
     daily = np.stack([days, counts.new_by_day, counts.imported_by_day]).T[counts.voyage_days]
+    # The days of a week that was counted as a whole make one entry.
+    lengths = dict(counts.voyage_heads.filter(pl.col("period") > 1)["day", "period"].rows())
+    inside = {day + n for day, length in lengths.items() for n in range(1, length)}
+    firsts = [place for place, day in enumerate(daily[:, 0].tolist()) if day not in inside]
+    periods = zip(daily[firsts, 0].tolist(), *np.add.reduceat(daily, firsts).T[1:], strict=True)
     times = counts.cases["time"].drop_nulls().to_numpy()
     hours, cases = np.unique(clock.local(times) // 3600, return_counts=True)
     return {
         "curve": [
             {
                 "date": str(to_date(day)),
+                "days": lengths.get(day, 1),
                 "cases": None if np.isnan(new) else int(new),
                 "imported": int(imported),
-                "incomplete": day > settled,
+                "incomplete": day + lengths.get(day, 1) - 1 > settled,
             }
-            for day, new, imported in daily.tolist()
+            for day, new, imported in periods
         ],
         "curve_by_hour": [
             {"date": str(to_date(hour // 24)), "hour": hour % 24, "cases": n}
@@ -118,19 +133,30 @@ def curve(counts: Counts, now: int) -> Document:
     }
 
 
-def _or(count: int | None, otherwise: Undefined) -> int | Undefined:
-    return otherwise if count is None else count
+def as_shares(groups: list[Group]) -> list[Document]:
+    return [
+        {
+            "group": g.name,
+            "population": g.people,
+            "ill": g.ill,
+            "share": share(g.ill, g.people or 0),
+        }
+        for g in groups
+    ]
 
 
 def _fatality(counts: Counts, course: Course) -> dict[str, Interval | Undefined]:
-    cases = counts.cases
-    if cases.is_empty():
-        why = "Head counts have no outcomes." if counts.total_cases else "There are no cases."
-        return dict.fromkeys(("cfr", "cfr_adjusted"), Undefined(why))
-    dated = cases.drop_nulls("day")
-    by_age = np.bincount(counts.day - dated["day"].to_numpy(), minlength=1)
-    deaths = len(dated.filter("died", (pl.col("death_day") <= counts.day).fill_null(True)))
+    if counts.deaths is None or not counts.total_cases:
+        why = NO_OUTCOMES if counts.only_counted else Undefined("There are no cases.")
+        return dict.fromkeys(("cfr", "cfr_adjusted"), why)
+    if counts.only_counted:
+        deaths = min(counts.deaths, counts.total_cases)
+        by_day, dated_deaths = np.nan_to_num(counts.new_by_day[counts.voyage_days]), deaths
+    else:
+        ages = counts.day - counts.cases["day"].drop_nulls().to_numpy()
+        by_day, deaths = np.bincount(ages, minlength=1)[::-1].astype(float), counts.deaths
+        dated_deaths = counts.listed_deaths["day"].count()
     return {
-        "cfr": proportion(counts.deaths, len(cases)),
-        "cfr_adjusted": delay_adjusted_fatality(by_age[::-1], deaths, course.onset_to_death),
+        "cfr": proportion(deaths, counts.total_cases),
+        "cfr_adjusted": delay_adjusted_fatality(by_day, dated_deaths, course.onset_to_death),
     }

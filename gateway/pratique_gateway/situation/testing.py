@@ -8,8 +8,6 @@ from pratique_gateway.epi.testing import accuracy, true_prevalence
 from pratique_gateway.epi.undefined import Undefined
 from pratique_gateway.situation.counts import Counts
 from pratique_gateway.situation.document import Document, document
-from pratique_gateway.situation.episodes import about
-from pratique_gateway.store.tables import TESTS
 
 RECENT_DAYS = 7
 _PAIRED_WITHIN_DAYS = 1
@@ -19,7 +17,7 @@ day, positive = pl.col("day"), pl.col("positive")
 
 def results(counts: Counts) -> pl.DataFrame:
     """This voyage's conclusive results, with `positive` as true or false."""
-    tests = counts.in_voyage(counts.among_members(about(counts.ship, TESTS, counts.profile)))
+    tests = counts.history.on_voyage(counts.tests)
     result = pl.col("result")
     return tests.filter(result != "inconclusive").with_columns(positive=result == "positive")
 
@@ -30,7 +28,7 @@ def testing(counts: Counts, course: Course) -> Document:
         pl.concat(
             [
                 listed.group_by("day").agg(tested=pl.len(), positive=positive.sum()),
-                counts.in_voyage(counts.heads).select("day", "tested", "positive").drop_nulls(),
+                counts.voyage_heads.select("day", "tested", "positive").drop_nulls(),
             ],
             how="vertical_relaxed",
         )

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import polars as pl
 
 from pratique_gateway.disease.profile import Threshold
+from pratique_gateway.history.people import ROLES, group_key
 from pratique_gateway.situation.badges import SMALLEST_GROUP
 from pratique_gateway.situation.counts import GROUP, Counts
-from pratique_gateway.situation.crew import ROLES, group_key
-from pratique_gateway.situation.groups import Group, groups
+from pratique_gateway.situation.groups import Group
 
 EVERYONE = "people aboard"
 
@@ -17,29 +17,37 @@ EVERYONE = "people aboard"
 class Crossing:
     group: Group
     threshold: Threshold
+    #: The count is the whole voyage's, so a line stays crossed when the illness has passed.
+    is_past: bool
 
     def text(self, title: str) -> str:
-        ill, people = self.group.ill, self.group.people or 0
-        return (
+        ill, people, line = self.group.ill, self.group.people or 0, self.threshold.share * 100
+        said = (
             f"{title}: {ill:,} of {people:,} {self.group.name} have been ill on this voyage "
-            f"({ill / people:.1%}). At {self.threshold.share * 100:g}%: {self.threshold.meaning}."
+            f"({ill / people:.1%})."
         )
+        if self.is_past:
+            return f"{said} That passed the {line:g}% line, but nobody fell ill in the last week."
+        return f"{said} At {line:g}%: {self.threshold.meaning}."
+
+
+def by_role(counts: Counts) -> list[Group]:
+    """Crew and passengers, as far as the records tell them apart."""
+    found: dict[str, Group] = {}
+    for name in counts.head_groups:
+        part = _everyone(Counts(counts.history, counts.profile, {GROUP: name}))
+        if (role := group_key(name)) in ROLES and part.people:
+            was = found.get(role, Group(role, 0, 0))
+            found[role] = Group(role, (was.people or 0) + part.people, was.ill + part.ill)
+    for group in _listed_by_role(counts):
+        found[group.name] = max(group, found.get(group.name, group), key=lambda g: g.ill)
+    return [found[role] for role in ROLES if role in found]
 
 
 def reportable(counts: Counts) -> list[Group]:
-    """Passengers and crew apart, where that is known. Suspected cases are reportable too."""
-    ill = counts.in_voyage(counts.episodes)["person"].unique()
-    uncounted = len(ill) - counts.cases["person"].n_unique()
-    everyone = Group(EVERYONE, counts.voyage_population, counts.fewest_ill + uncounted)
-    by_role: dict[str, Group] = {}
-    for group in groups(counts, GROUP) if counts.head_groups else ():
-        if (role := group_key(group.name)) in ROLES and group.people:
-            was = by_role.get(role, Group(role, 0, 0))
-            by_role[role] = Group(role, (was.people or 0) + group.people, was.ill + group.ill)
-    roles = counts.crew.field("role", counts.day)
-    for group in _by_role(counts, roles, ill) if roles["value"].count() else ():
-        by_role[group.name] = max(group, by_role.get(group.name, group), key=lambda g: g.ill)
-    apart = [by_role[role] for role in ROLES if role in by_role]
+    """The groups that are held against the lines. These are the ship's, whatever `where` says."""
+    counts = Counts(counts.history, counts.profile) if counts.where else counts
+    everyone, apart = _everyone(counts), by_role(counts)
     if any((group.people or 0) < SMALLEST_GROUP for group in apart):
         return [everyone]  # the bridge reads these, so neither side of a small split is shown
     if 0 < (everyone.people or 0) - sum(group.people or 0 for group in apart) < SMALLEST_GROUP:
@@ -50,21 +58,32 @@ def reportable(counts: Counts) -> list[Group]:
     return apart if is_whole and not has_others else [*apart, everyone]
 
 
-def _by_role(counts: Counts, roles: pl.DataFrame, ill: pl.Series) -> list[Group]:
+def crossings(counts: Counts) -> list[Crossing]:
+    counts = Counts(counts.history, counts.profile) if counts.where else counts
+    return [
+        Crossing(group, threshold, not counts.anyone_fell_ill_this_week)
+        for group in reportable(counts)
+        for threshold in counts.profile.thresholds
+        if group.people and group.ill / group.people >= threshold.share
+    ]
+
+
+def _everyone(counts: Counts) -> Group:
+    return Group(EVERYONE, counts.voyage_population, len(counts.reportable) + counts.only_counted)
+
+
+def _listed_by_role(counts: Counts) -> list[Group]:
     person = pl.col("person")
-    sailed = roles.filter(person.is_in(counts.sailed.implode()) | person.is_in(ill.implode()))
-    tally = sailed.drop_nulls().group_by("value").agg(pl.len(), person.is_in(ill.implode()).sum())
+    roles = counts.people.field("role", counts.day).drop_nulls()
+    if roles.is_empty():
+        return []
+    tally = (
+        roles.filter(person.is_in(counts.sailed.implode()))
+        .group_by("value")
+        .agg(pl.len(), person.is_in(counts.reportable.implode()).sum())
+    )
     if counts.is_listed:
         return [Group(*row) for row in tally.rows()]
     sick = dict(tally.select("value", "person").rows())
     stated = {group_key(name): n for name, n in counts.stated_populations.items() if name}
     return [Group(role, stated[role], sick.get(role, 0)) for role in ROLES if role in stated]
-
-
-def crossings(counts: Counts) -> list[Crossing]:
-    return [
-        Crossing(group, threshold)
-        for group in reportable(counts)
-        for threshold in counts.profile.thresholds
-        if group.people and group.ill / group.people >= threshold.share
-    ]

@@ -3,13 +3,11 @@
 import numpy as np
 import polars as pl
 
-from pratique_gateway.decisions.warning import WEEK, Signal, Verdict, warning
+from pratique_gateway.decisions.warning import Signal, Verdict, warning
 from pratique_gateway.situation.command import preferences
-from pratique_gateway.situation.counts import Counts, dated_records
-from pratique_gateway.situation.episodes import about
+from pratique_gateway.situation.counts import Counts
 from pratique_gateway.situation.thresholds import Crossing
 from pratique_gateway.store import resolved
-from pratique_gateway.store.tables import TESTS
 
 # One badge, broken or lying, must not raise the level by itself.
 _FEWEST_UNTESTED = 2
@@ -22,22 +20,17 @@ day = pl.col("day")
 
 def days_since_data(counts: Counts) -> int | None:
     """Badges that report contacts would report symptoms too, so they count."""
-    recorded = dated_records(counts.ship, counts.profile).filter(day <= counts.day)["day"]
-    heard = [known for known in resolved.pair_days(counts.ship.db) if known <= counts.day]
-    undated = [counts.day] * counts.cases["day"].has_nulls()
-    last = max([*recorded.top_k(1), *heard, *undated], default=None)
+    history = counts.history
+    undated = history.records.with_entry(counts.cases.filter(day.is_null()))["entry_day"]
+    periods = counts.heads.select(day + pl.col("days") - 1)["day"]
+    days = pl.concat([history.reported_days(counts.profile), undated, periods]).unique()
+    known = [*days, *resolved.pair_days(counts.ship.db)]
+    last = max((each for each in known if each <= counts.day), default=None)
     return None if last is None else counts.day - last
 
 
 def warning_level(counts: Counts, crossed: list[Crossing]) -> Verdict:
-    profile, population = counts.profile, counts.population
-    new = np.nan_to_num(counts.new_by_day)
-    new[-1] += counts.cases["day"].null_count()
-    if np.isnan(counts.new_by_day).all():  # only head counts of the ill: their rise is new cases
-        active = counts.heads.drop_nulls("active").sort("day")
-        new = counts.by_day(
-            active["day"], active["active"].diff().fill_null(active["active"]).clip(0)
-        )
+    profile, population, new = counts.profile, counts.company, counts.fell_ill_by_day
     suspected = _by_symptoms_alone(counts, new)
     other_illness = np.full_like(
         suspected, (population or 0) * profile.symptoms.other_illness_per_day
@@ -46,10 +39,9 @@ def warning_level(counts: Counts, crossed: list[Crossing]) -> Verdict:
         Signal(new - suspected, _false_positives(counts), least=1),
         Signal(suspected, other_illness, least=_FEWEST_UNTESTED),
     ]
-    ill_this_week = new[-WEEK:].any()
-    line_crossed = ill_this_week and any(c.group.ill >= _FEWEST_UNTESTED for c in crossed)
+    line_crossed = any(c.group.ill >= _FEWEST_UNTESTED and not c.is_past for c in crossed)
     rules = preferences(counts.ship)
-    return warning(signals, population, days_since_data(counts), bool(line_crossed), rules)
+    return warning(signals, population, days_since_data(counts), line_crossed, rules)
 
 
 def _by_symptoms_alone(counts: Counts, new: np.ndarray) -> np.ndarray:
@@ -58,7 +50,7 @@ def _by_symptoms_alone(counts: Counts, new: np.ndarray) -> np.ndarray:
     is_rare = profile.symptoms.other_illness_per_day < _RARE_DAILY
     if not (profile.cases.counted_from == "suspected" and is_rare):
         return counts.by_day(cases.filter(classification="suspected")["day"].drop_nulls())
-    positive = about(counts.ship, TESTS, profile).filter(result="positive")["person"]
+    positive = counts.tests.filter(result="positive")["person"]
     shown = pl.col("person").is_in(positive.implode()) | (pl.col("classification") == "confirmed")
     heads = counts.heads.drop_nulls("positive")
     tested = np.maximum(
@@ -69,7 +61,7 @@ def _by_symptoms_alone(counts: Counts, new: np.ndarray) -> np.ndarray:
 
 
 def _false_positives(counts: Counts) -> np.ndarray:
-    tests = counts.among_members(about(counts.ship, TESTS, counts.profile))
+    tests = counts.tests
     chances = {kind: 1 - test.specificity for kind, test in counts.profile.tests.items()}
     usual = next(iter(chances.values()), 0.0)
     expected = tests["kind"].replace_strict(chances, default=usual, return_dtype=pl.Float64)

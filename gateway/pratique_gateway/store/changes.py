@@ -1,7 +1,10 @@
 """Who changed what, and when."""
 
+import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 
+from pratique_gateway.store import departures
 from pratique_gateway.store.database import Database
 from pratique_gateway.store.tables import TABLES
 
@@ -25,6 +28,12 @@ def add(db: Database, time: int, actor: str, summary: str) -> int:
 
 def latest(db: Database) -> int:
     return int(db.execute("SELECT coalesce(max(id), 0) FROM changes").fetchone()[0])
+
+
+def times(db: Database, changes: Iterable[int]) -> dict[int, int]:
+    """When each was made."""
+    query = "SELECT id, time FROM changes WHERE id IN (SELECT value FROM json_each(?))"
+    return dict(db.execute(query, (json.dumps(list(changes)),)))
 
 
 def log(db: Database, limit: int = -1) -> list[Change]:
@@ -72,6 +81,7 @@ def built_on(db: Database, change: int) -> int | None:
 
 def set_undoes(db: Database, change: int, undone: int) -> None:
     db.execute("UPDATE changes SET undoes = ? WHERE id = ?", (undone, change))
+    departures.refresh_after(db, undone)
 
 
 def set_clock(db: Database, change: int, since: int, utc_offset_s: int) -> None:
@@ -80,3 +90,11 @@ def set_clock(db: Database, change: int, since: int, utc_offset_s: int) -> None:
 
 def clock_settings(db: Database) -> list[tuple[int, int]]:
     return db.execute("SELECT since, utc_offset_s FROM clock_settings ORDER BY 1, rowid").fetchall()
+
+
+def zones_left_since(db: Database, time: int) -> list[int]:
+    """The offsets of the clock settings that a later one replaced, or was entered, since then."""
+    query = """SELECT utc_offset_s FROM clock_settings AS old WHERE
+               (SELECT max(since, time) FROM clock_settings AS new JOIN changes ON id = change
+                WHERE new.rowid > old.rowid ORDER BY new.rowid) > ?"""
+    return [offset for (offset,) in db.execute(query, (time,))]

@@ -1,23 +1,29 @@
 """The facts that stand today. Rows are only ever added: a correction retracts, an undo hides."""
 
+import json
 from collections.abc import Callable, Hashable, Iterable
 from typing import Any, TypeVar
 
 import polars as pl
 
-from pratique_gateway.store import erasures
+from pratique_gateway.store import departures, erasures
 from pratique_gateway.store.database import Database
 from pratique_gateway.store.tables import DETAILS, MERGES, STAYS, Table
 
 T = TypeVar("T")
 
 _ROWS_PER_INSERT = 500  # one statement for many rows takes half the time
-_STANDING = """change NOT IN undone AND id NOT IN
-    (SELECT fact FROM retractions WHERE kind = :kind AND change NOT IN undone)"""
+_LISTED = "(SELECT value FROM json_each(:listed))"
+_CODES = {"person": pl.Int64, "code": pl.String}
+
+
+def _stands(table: Table) -> str:
+    return f"""{table.name}.change NOT IN undone AND NOT EXISTS (SELECT 1 FROM retractions
+        WHERE kind = '{table.name}' AND fact = {table.name}.id AND change NOT IN undone)"""
 
 
 class Ledger:
-    """Reads and writes whole tables as frames, and keeps each until it changes."""
+    """Reads and writes tables as frames, and keeps each until it changes."""
 
     def __init__(self, db: Database) -> None:
         self._db = db
@@ -26,13 +32,28 @@ class Ledger:
 
     def __getitem__(self, table: Table) -> pl.DataFrame:
         """The standing rows with their `id` and `change`. Merged people go by the survivor."""
-        stamp = self._db.execute(
-            f"""SELECT (SELECT max(id) FROM {table.name}), (SELECT max(id) FROM merges),
-                       (SELECT max(change) FROM retractions WHERE kind = ?),
-                       (SELECT max(id) FROM changes WHERE undoes IS NOT NULL)""",
-            (table.name,),
-        ).fetchone()
-        return self.keep(table, stamp, lambda: self._merged(table, self._read(table)))
+        return self.keep(table, self._stamp(table), lambda: self._read(table))
+
+    def of(self, table: Table, people: Iterable[int | None]) -> pl.DataFrame:
+        """As `self[table]`, but only about these people. None among them is the whole ship."""
+        wanted = set(people.to_list() if isinstance(people, pl.Series) else people)
+        where = f"person IN {_LISTED}" + " OR person IS NULL" * (None in wanted)
+        return self._read(table, where, self._selves(wanted))
+
+    def kept_of(self, table: Table, people: tuple[int, ...], name: Hashable) -> pl.DataFrame:
+        """As `of`, with the whole ship's rows, and kept under `name` for the next call."""
+        ship = [None] * (table not in (DETAILS, STAYS))  # these have none, and go by an index
+        stamp = self._stamp(table), people
+        return self.keep((table, name), stamp, lambda: self.of(table, [*people, *ship]))
+
+    def has(self, table: Table, where: str) -> bool:
+        """Whether a standing row meets an SQL condition."""
+        query = f"SELECT 1 FROM {table.name} WHERE {where} AND {_stands(table)} ORDER BY id DESC"
+        return self._db.execute(f"{query} LIMIT 1").fetchone() is not None
+
+    def greatest(self, table: Table, column: str, up_to: int) -> int | None:
+        query = f"SELECT max({column}) FROM {table.name} WHERE {column} <= ? AND {_stands(table)}"
+        return self._db.execute(query, (up_to,)).fetchone()[0]
 
     def derive(self, name: Hashable, compute: Callable[[], T]) -> T:
         """Compute once for as long as no fact changes, and no badge reports anything."""
@@ -40,11 +61,14 @@ class Ledger:
             """SELECT (SELECT max(id) FROM changes), (SELECT max(rowid) FROM badge_reports),
                       last_change FROM resolution"""
         ).fetchone()
-        return self.keep(name, stamp, compute)
+        derived: dict[Hashable, T] = self.keep("derived", stamp, dict)
+        if name not in derived:
+            derived[name] = compute()
+        return derived[name]
 
     def forget(self, derived_only: bool = False) -> None:
         """Within a change, and after a rollback, the stamps do not show what is stale."""
-        self._kept = {k: v for k, v in self._kept.items() if derived_only and isinstance(k, Table)}
+        self._kept = {k: v for k, v in self._kept.items() if derived_only and _is_of_rows(k)}
 
     def write(
         self, change: int, table: Table, rows: pl.DataFrame, replaces: pl.Expr | None = None
@@ -57,7 +81,9 @@ class Ledger:
         rows = rows.match_to_schema(
             table.schema, missing_columns="insert", extra_columns="ignore", integer_cast="upcast"
         )
-        rows, standing = rows.with_row_index("row"), self[table]
+        rows = rows.with_row_index("row")
+        is_personal = "person" in table.schema and self._stamp(table)[0] is not None
+        standing = self.of(table, rows["person"]) if is_personal else self[table]
         same = rows.join(standing, on=table.schema.names(), nulls_equal=True)
         new = rows.join(same, on="row", how="anti", maintain_order="left")
         on = (
@@ -71,6 +97,8 @@ class Ledger:
         replaced = replaced if replaces is None else replaced.filter(replaces)
         self.retract(change, table, replaced["id"].unique())
         self._insert(table.name, new.drop("row").with_columns(change=pl.lit(change)))
+        if table is STAYS:
+            departures.refresh(self._db, new["person"].unique())
         row = pl.col("row")
         return rows.select(
             pl.when(row.is_in(same["row"].implode()))
@@ -81,31 +109,49 @@ class Ledger:
         ).to_series()
 
     def retract(self, change: int, table: Table, ids: Iterable[int]) -> None:
-        rows = ((table.name, change, fact) for fact in ids)
+        rows = [(table.name, change, fact) for fact in ids]
         self._db.executemany("INSERT INTO retractions VALUES (?, ?, ?)", rows)
+        if table is STAYS and rows:
+            departures.refresh_after(self._db, change)
 
     def history(self, table: Table, person: int) -> pl.DataFrame:
         """Every row ever written about one person, and whether it still `stands`."""
         schema = {"change": pl.Int64, **table.schema, "stands": pl.Boolean}
-        columns = ", ".join(["change", *table.schema, _STANDING])
-        query = f"SELECT {columns} FROM {table.name} WHERE person = :person"
-        return self._frame(query, {"kind": table.name, "person": person}, schema)
+        columns = ", ".join(["change", *table.schema, _stands(table)])
+        query = f"SELECT {columns} FROM {table.name} WHERE person = ?"
+        return self._frame(query, (person,), schema)
 
-    def codes(self) -> pl.DataFrame:
-        """Every `code` ever seen, with the `person` it now means. DETAILS says who stands."""
-        stamp = (self._db.execute("SELECT max(id) FROM people").fetchone(), self.survivors())
-        schema = {"person": pl.Int64, "code": pl.String}
+    def codes(self, people: Iterable[int] | None = None) -> pl.DataFrame:
+        """Every `code` ever seen, or these people's, with the `person` that it now means.
 
-        def read() -> pl.DataFrame:
-            people = self._frame("SELECT id, code FROM people", (), schema)
-            return people.with_columns(pl.col("person").replace(stamp[1]), own=pl.col("person"))
+        `own` is whom it meant before any merge. DETAILS says who stands.
+        """
+        if people is not None:
+            return self._codes(f"id IN {_LISTED}", self._selves(set(people)))
+        stamp = self.last_person(), self.survivors()
+        return self.keep("codes", stamp, lambda: self._codes("TRUE", []))
 
-        return self.keep("codes", stamp, read)
+    def codes_like(self, codes: Iterable[str | None]) -> pl.DataFrame:
+        """As `codes`, for those spelt like one of these in any letter case."""
+        if not self.last_person():
+            return self.codes()
+        spelt = {code for code in codes if code is not None}
+        exact = self._codes(f"code IN {_LISTED}", list(spelt))
+        if not (rest := spelt.difference(exact["code"].to_list())):
+            return exact
+        # SQLite folds only the letters of ASCII.
+        cased = {other for code in rest if not code.isascii() for other in _cases(code)}
+        loose = self._codes(f"code COLLATE NOCASE IN {_LISTED}", [*rest, *cased])
+        return pl.concat([exact, loose]).unique(maintain_order=True)
+
+    def last_person(self) -> int:
+        return self._db.execute("SELECT coalesce(max(id), 0) FROM people").fetchone()[0]
 
     def register(self, codes: pl.Series) -> pl.Series:
         """The person that each code means. A new code gets a new number, but no details."""
-        known, asked = self.codes().select("person", "code"), codes.rename("code").to_frame()
-        (last,) = self._db.execute("SELECT coalesce(max(id), 0) FROM people").fetchone()
+        asked = codes.rename("code").to_frame()
+        last = self.last_person()
+        known = self._codes(f"code IN {_LISTED}", codes.to_list() if last else []).drop("own")
         new = asked.join(known, on="code", how="anti", maintain_order="left").unique(
             maintain_order=True
         )
@@ -132,10 +178,32 @@ class Ledger:
             kept[name] = (stamp, compute())
         return kept[name][1]
 
-    def _read(self, table: Table) -> pl.DataFrame:
+    def _stamp(self, table: Table) -> tuple[int | None, ...]:
+        return self._db.execute(
+            f"""SELECT (SELECT max(id) FROM {table.name}), (SELECT max(id) FROM merges),
+                       (SELECT max(change) FROM retractions WHERE kind = ?),
+                       (SELECT max(id) FROM changes WHERE undoes IS NOT NULL)""",
+            (table.name,),
+        ).fetchone()
+
+    def _selves(self, people: set[Any]) -> list[int]:
+        """With those who were merged into them."""
+        merged = (old for old, survivor in self.survivors().items() if survivor in people)
+        return [*(people - {None}), *merged]
+
+    def _read(self, table: Table, where: str = "TRUE", listed: object = ()) -> pl.DataFrame:
         schema = {"id": pl.Int64, "change": pl.Int64, **table.schema}
-        query = f"SELECT {', '.join(schema)} FROM {table.name} WHERE {_STANDING}"
-        return self._frame(query, {"kind": table.name}, schema)
+        query = f"SELECT {', '.join(schema)} FROM {table.name} WHERE ({where}) AND {_stands(table)}"
+        rows = self._frame(query, {"listed": json.dumps(listed)}, schema)
+        return self._merged(table, rows.sort("id"))
+
+    def _codes(self, where: str, listed: object) -> pl.DataFrame:
+        query = f"SELECT id, code FROM people WHERE {where} ORDER BY +id"
+        people, person = (
+            self._frame(query, {"listed": json.dumps(listed)}, _CODES),
+            pl.col("person"),
+        )
+        return people.with_columns(person.replace(self.survivors()), own=person)
 
     def _merged(self, table: Table, rows: pl.DataFrame) -> pl.DataFrame:
         if "person" not in table.schema or not (survivors := self.survivors()):
@@ -168,3 +236,11 @@ class Ledger:
             chunk = cells[start : start + width * _ROWS_PER_INSERT]
             values = ", ".join([row] * (len(chunk) // width))
             self._db.execute(f"{insert} (VALUES {values})", [*shared.values(), *chunk])
+
+
+def _is_of_rows(name: Hashable) -> bool:
+    return isinstance(name[0] if isinstance(name, tuple) else name, Table)
+
+
+def _cases(code: str) -> tuple[str, ...]:
+    return code.lower(), code.upper(), code.title()

@@ -110,6 +110,10 @@ def reports(db: Database, kind: int) -> NDArray[np.int64]:
     return integer_columns(db, query, kind)
 
 
+def last_report_day(db: Database, by: int) -> int | None:
+    return db.execute("SELECT max(day) FROM badge_reports WHERE day <= ?", (by,)).fetchone()[0]
+
+
 def inexact_reports(db: Database) -> NDArray[np.int64]:
     """Columns node, earliest, time, kind and amount, for boots that never learned the time."""
     query = """SELECT node, earliest, time, kind, amount FROM badge_reports

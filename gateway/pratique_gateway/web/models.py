@@ -156,9 +156,9 @@ class Report(Open):
 class Declaration(Open):
     date: Date
     population: int | None
-    deaths: int
+    deaths: int | None
     ill_on_voyage: int
-    ill_now: int
+    ill_now: int | None
 
 
 class Deck(BaseModel):

@@ -15,6 +15,8 @@ from pratique_gateway.actions.erase import Erase, consequences, scrub
 from pratique_gateway.actions.imports.identity import Identities
 from pratique_gateway.clock import DAY_S, to_datetime
 from pratique_gateway.errors import UnavailableError
+from pratique_gateway.history.people import People, find_person, person_called
+from pratique_gateway.history.records import Records
 from pratique_gateway.link.sweeper import Sweeper
 from pratique_gateway.nodes import presence
 from pratique_gateway.nodes.clocks import Clocks
@@ -22,7 +24,6 @@ from pratique_gateway.nodes.directory import Directory
 from pratique_gateway.nodes.timeline import UNKNOWN
 from pratique_gateway.ship import Ship
 from pratique_gateway.situation.checkup import check_up
-from pratique_gateway.situation.crew import Crew
 from pratique_gateway.situation.fleet import accounts
 from pratique_gateway.store import (
     badges,
@@ -113,7 +114,7 @@ def test_a_wearers_records_and_key_are_gone_and_the_others_stay(bench):
     assert [trace for trace in traces_of_ann if trace in left] == []
     assert owner_of(db, a, START + HOUR) == UNKNOWN
     assert bench.minutes("bob") == {"cat": 20}
-    assert presence.day_presence(db, DAY)[1].tolist() == [Crew.of(bench.ship).person("cat")]
+    assert presence.day_presence(db, DAY)[1].tolist() == [person_called(bench.ship, "cat")]
     assert db.execute("SELECT count(*) FROM badge_reports").fetchone() == (0,)
     assert db.execute("PRAGMA foreign_key_check").fetchall() == []
 
@@ -177,9 +178,9 @@ def test_work_that_was_under_way_does_not_bring_them_back(bench):
     bench.gateway.receive(TOPICS.node("a", "records"), a.take_batches()[0], bench.now)
     begun = Estimate(estimates.facts_so_far(db, DAY), bench.now, {})
     with Ship(bench.ship.folder) as page:
-        assert Crew.of(page).find("ann")
+        assert find_person(page, "ann")
         bench.do(Erase(person="ann"))
-        assert list(Crew.of(page).codes.values()) == ["bob", "cat"]
+        assert list(People.of(Records.current(page)).codes.values()) == ["bob", "cat"]
     bench.upload(b)
     with writing(db):
         estimates.save(db, "covid19", "people", begun)
@@ -205,7 +206,7 @@ def test_a_reader_that_holds_old_pages_leaves_it_unfinished_and_says_so(bench):
     ship = bench.ship
     ship.db.execute("PRAGMA busy_timeout = 0")
     with Ship(ship.folder) as other, reading(other.db):
-        Crew.of(other).person("ann")
+        person_called(other, "ann")
         with pytest.raises(UnavailableError, match="erase --finish"):
             bench.do(Erase(person="ann"))
     assert ("erasure", "fault") in [found[:2] for found in check_up(ship.folder, bench.now)]
@@ -275,7 +276,9 @@ def test_another_persons_like_name_or_number_is_theirs(tmp_path):
     )
     office.run(f"import roster {path}", "erase 12 --yes")
     with Ship(office.folder) as ship:
-        assert Crew.of(ship).details(None).rows() == [(2, "Lee", "12", "Lee is 12")]
+        assert People.of(Records.current(ship)).details(None).rows() == [
+            (2, "Lee", "12", "Lee is 12")
+        ]
 
 
 def test_checkpoints_and_the_access_log_forget_them(bench):

@@ -94,7 +94,7 @@ def test_a_corrected_case_list_updates_onset_and_outcome(clerk):
     assert clerk.status("total_cases", "deaths", "population") == (2, 1, None)
     report = clerk.load("cases", "id,onset,outcome / A,2026-03-03,Recovered / B,2026-03-02,")
     assert report["tally"] == (0, 1, 1)
-    assert clerk.lines("cases")[1] == "A,covid19,2026-03-03,,probable,cough,,yes,,,"
+    assert clerk.lines("cases")[1] == "A,covid19,2026-03-03,,probable,cough,,,yes,,,"
 
 
 def test_an_old_file_does_not_take_back_what_the_officer_entered(clerk):

@@ -3,6 +3,7 @@
 import pytest
 
 from office import march
+from pratique_gateway.history.history import History
 from pratique_gateway.ship import Ship
 from pratique_gateway.situation.counts import Counts
 from pratique_gateway.situation.quality import quality
@@ -169,7 +170,7 @@ def test_only_tests_of_the_well_are_screening(liner):
     def share():
         with Ship(liner.folder) as ship:
             day = ship.ledger[TESTS]["day"].max()
-            return quality(Counts(ship, ship.profile(None), day))["share_tested"]
+            return quality(Counts(History.of(ship, day), ship.profile(None)))["share_tested"]
 
     liner.run(f"record test 0 1 2 3 4 5 --result positive --on {march(2)}")
     assert share() == 0

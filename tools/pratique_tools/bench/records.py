@@ -16,8 +16,8 @@ import polars as pl
 from pratique_gateway.actions.change import Actor
 from pratique_gateway.actions.imports.options import ImportOptions, Kind
 from pratique_gateway.actions.imports.run import import_file
+from pratique_gateway.history.days import default_day
 from pratique_gateway.ship import Settings, Ship
-from pratique_gateway.situation.counts import last_day_with_data
 from pratique_gateway.situation.status import status
 from pratique_tools.bench import contact_records
 from pratique_tools.bench.commands import run_command, run_python
@@ -102,7 +102,7 @@ def _status_seconds(folder: Path, size: int) -> float:
     began, now = time.process_time(), int(time.time())
     with Ship(folder) as ship:
         profile = ship.profile(None)
-        shown = status(ship, profile, last_day_with_data(ship, profile, now), now)
+        shown = status(ship, profile, default_day(ship, now), now)
     if shown["total_cases"] != size // 10:
         raise AssertionError("status did not count every case")
     return time.process_time() - began

@@ -17,7 +17,7 @@ from pratique_gateway.clock import DAY_S, to_date
 from pratique_gateway.link.messages import Message
 from pratique_gateway.nodes.presence import day_presence
 from pratique_gateway.ship import Ship
-from pratique_gateway.situation.contacts import day_contacts, every_code
+from pratique_gateway.situation.contacts import day_contacts
 from pratique_gateway.situation.document import Document
 from pratique_gateway.store import batches, estimates, resolved
 from pratique_tools.bench.voyage_crew import HOURS, Company, Day, Outbreak
@@ -109,7 +109,7 @@ class Run:
             if found != (written if name == "records_stored" else type(found)())
         ]
         numbers = {code: n for n, code in enumerate(self._company.people)}
-        codes = every_code(ship)
+        codes = dict(ship.ledger.codes().select("own", "code").rows())
         person = np.array([numbers.get(codes.get(n, ""), -1) for n in range(max(codes) + 1)])
         node = np.zeros(max(self.fleet.assignments) + 1, dtype=np.int64)
         node[self.fleet.assignments] = np.arange(len(self.fleet.names))

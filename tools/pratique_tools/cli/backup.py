@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pratique_gateway.errors import InputError
-from pratique_tools.cli.options import HERE, ShipOption, now, open_ship, operator
+from pratique_tools.cli.options import HERE, ShipOption, open_ship, operator, system_time
 from pratique_tools.cli.output import JsonOption, notices, print_json, results
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ def backup(
     from pratique_gateway.actions.backup import back_up
 
     with _tidy_if_stopped(), open_ship(folder) as ship:
-        made = back_up(ship, target, now(), None if plain else _new_passphrase)
+        made = back_up(ship, target, system_time(), None if plain else _new_passphrase)
     if as_json:
         print_json(asdict(made))
         return
@@ -70,7 +70,7 @@ def restore(
     from pratique_gateway.actions import restore
 
     with _tidy_if_stopped():
-        done = restore.restore(source, folder, replace, operator(), now(), _passphrase)
+        done = restore.restore(source, folder, replace, operator(), system_time(), _passphrase)
     if as_json:
         print_json(asdict(done))
     else:

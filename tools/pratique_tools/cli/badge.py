@@ -52,10 +52,10 @@ def enrol(
     actions = actions or [IssueBadges() if roster else validated(EnrolNumbered, numbered)]
     with open_ship(folder) as ship:
         before = {node.id for node in fleet.nodes(ship.db)}
-        perform(ship, actions, operator(), now())
+        perform(ship, actions, operator(), now(ship))
         names = [node.name for node in sorted(fleet.nodes(ship.db)) if node.id not in before]
         if as_json:
-            wearers = {node["node"]: node["person"] for node in list_nodes(ship, now())}
+            wearers = {node["node"]: node["person"] for node in list_nodes(ship, now(ship))}
             print_json([{"node": name, "role": role, "person": wearers[name]} for name in names])
             return
     which = names[0] if len(names) == 1 else f"{len(names):,} nodes, {names[0]} to {names[-1]}"
@@ -98,15 +98,15 @@ def _read_table(
     ship: "Ship", path: Path, mapped: dict[str, str]
 ) -> tuple[dict[str, str | None], dict[str, str]]:
     from pratique_gateway.files.assignments import read_assignments
-    from pratique_gateway.situation.crew import Crew
+    from pratique_gateway.history.people import person_called
     from pratique_gateway.situation.fleet import standing_node
 
-    rows, crew = read_assignments(path, mapped), Crew.of(ship)
+    rows = read_assignments(path, mapped)
     for row in rows:
         try:
             standing_node(ship.db, row.node)
             if row.person is not None:
-                crew.person(row.person)
+                person_called(ship, row.person)
         except InputError as error:
             raise InputError(f"{path.name}, row {row.number}: {error}") from error
     wearers = {row.node: row.person for row in rows if row.person or not row.compartment}
@@ -136,7 +136,7 @@ def list_(folder: ShipOption = HERE, as_json: JsonOption = False) -> None:
     from pratique_gateway.situation import fleet
 
     with open_ship(folder) as ship:
-        nodes, clock = fleet.list_nodes(ship, now()), ship.clock()
+        nodes, clock = fleet.list_nodes(ship, now(ship)), ship.clock()
     if as_json:
         print_json(nodes)
         return

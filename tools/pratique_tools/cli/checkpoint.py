@@ -31,8 +31,8 @@ def checkpoint(
     from pratique_gateway.situation.checkpoints import list_checkpoints, passages
 
     with open_ship(folder) as ship:
-        doors, clock = list_checkpoints(ship, now()), ship.clock()
-        found = passages(ship, now(), days, only_referred=not every)
+        doors, clock = list_checkpoints(ship, now(ship)), ship.clock()
+        found = passages(ship, now(ship), days, only_referred=not every)
     kind = "passages" if every else "breaches"
     if as_json:
         print_json({"checkpoints": doors, kind: found})
@@ -101,7 +101,8 @@ def calibrate(
 ) -> None:
     """Fit a checkpoint to its external matchers, from a trial under the roster's ids."""
     from pratique_gateway.actions.checkpoints import SetStation, checkpoint_id
-    from pratique_gateway.situation.crew import Crew
+    from pratique_gateway.history.history import History
+    from pratique_gateway.history.people import find_person
     from pratique_gateway.watchlist.evaluation import FEWEST_PEOPLE
     from pratique_gateway.watchlist.station import Station
 
@@ -110,8 +111,8 @@ def calibrate(
         tables = given.read_tables([first, second], mapped, columns, missing, is_distance, sheet)
         if any(len(table.split()[0]) < FEWEST_PEOPLE for table in tables):
             raise InputError(f"It takes at least {FEWEST_PEOPLE} genuine scores for each matcher.")
-        station, crew = Station.fit(tables, false_accepts, false_alarms), Crew.of(ship)
+        station = Station.fit(tables, false_accepts, false_alarms)
         act(ship, SetStation, f"Calibrated {node}.", node=node, station=station)
-        fitted = {crew.find(code) for code in station.matchers[0].entries}
-        if lacking := len(crew.codes.keys() - fitted):
+        fitted = {find_person(ship, code) for code in station.matchers[0].entries}
+        if lacking := len(History.at(ship, now(ship)).people.codes.keys() - fitted):
             notices.print(f"{lacking:,} people on record were not in the trial, and get no norm.")

@@ -16,7 +16,7 @@ from pratique_tools.cli.options import (
     parse_pairs,
     parse_when,
 )
-from pratique_tools.cli.output import JsonOption, notices, print_json, print_table, results
+from pratique_tools.cli.output import JsonOption, print_json, print_table, results
 
 app = typer.Typer()
 
@@ -44,7 +44,6 @@ def set_preferences(
     """Show or change beds, tests, manning, the next port and the warning rules."""
     from pratique_gateway.actions.command import SetPreferences
     from pratique_gateway.situation.command import preferences
-    from pratique_gateway.situation.crew import Crew
 
     with open_ship(folder) as ship:
         if values:
@@ -60,9 +59,6 @@ def set_preferences(
                     wanted[name] = parse_share(text) if text.endswith("%") else text or None
             act(ship, SetPreferences, "" if as_json else "Set.", values=wanted)
         chosen = preferences(ship)
-        centres = Crew.of(ship).field("work_centre", None)["value"].drop_nulls().str.to_lowercase()
-    if unknown := [centre for centre in chosen.minimum_manning if centre.lower() not in centres]:
-        notices.print(f"Nobody works in {', '.join(unknown)}, so that minimum does nothing yet.")
     shown = chosen.model_dump(mode="json")
     if as_json:
         print_json(shown)
@@ -90,7 +86,7 @@ def phase(
     with open_ship(folder) as ship:
         if name:
             act(ship, ChangePhase, "", phase=name.lower(), reason=reason)
-        results.print(f"The ship is in {phase_at(ship, now())}.")
+        results.print(f"The ship is in {phase_at(ship, now(ship))}.")
 
 
 @app.command()

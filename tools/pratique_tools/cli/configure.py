@@ -40,7 +40,7 @@ def configure(
                 "nodes": nodes or list(node_names(ship.db).values()),
                 "values": {name: _typed(name, text) for name, text in texts.items()},
             }
-            perform(ship, [validated(SetNodeSettings, fields)], operator(), now())
+            perform(ship, [validated(SetNodeSettings, fields)], operator(), now(ship))
         found = [row for row in settings_status(ship) if not nodes or row["node"] in nodes]
     if as_json:
         print_json(found)

@@ -2,7 +2,7 @@
 
 import typer
 
-from pratique_tools.cli.options import HERE, ShipOption, now
+from pratique_tools.cli.options import HERE, ShipOption, system_time
 from pratique_tools.cli.output import JsonOption, print_json, print_table
 
 
@@ -10,7 +10,7 @@ def doctor(folder: ShipOption = HERE, as_json: JsonOption = False) -> None:
     """Check the broker, keys, clock, disk, database, backups and nodes. Exits 1 on a fault."""
     from pratique_gateway.situation.checkup import check_up
 
-    found = check_up(folder, now())
+    found = check_up(folder, system_time())
     is_sound = all(finding.state != "fault" for finding in found)
     if as_json:
         print_json({"ok": is_sound, "checks": [finding._asdict() for finding in found]})

@@ -35,10 +35,12 @@ def erase(
             scrub(ship)
             notices.print("The ship's files hold no trace of those who were erased.")
             return
-        follows = consequences(ship, person.strip(), now())
+        follows = consequences(ship, person.strip(), now(ship))
         if not yes:
             _ask(follows)
-            follows = consequences(ship, person.strip(), now())  # the answer may have taken a while
+            follows = consequences(
+                ship, person.strip(), now(ship)
+            )  # the answer may have taken a while
         act(ship, Erase, "" if as_json else "Erased.", person=person)
     if as_json:
         print_json(asdict(follows))

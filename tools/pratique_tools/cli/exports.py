@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from pratique_tools.cli.options import HERE, ShipOption, now, open_ship
+from pratique_tools.cli.options import HERE, ShipOption, VoyageOption, history_for, open_ship
 from pratique_tools.cli.output import notices
 
 
@@ -29,6 +29,7 @@ def export(
         typer.Option("-o", "--output", help="A .csv, .csv.gz or .xlsx file. Default: print CSV."),
     ] = None,
     disease: Annotated[str | None, typer.Option(help="Default: all that the ship watches.")] = None,
+    voyage: VoyageOption = None,
     folder: ShipOption = HERE,
 ) -> None:
     """Write the records as a table that `import` reads back."""
@@ -38,7 +39,11 @@ def export(
 
     with open_ship(folder) as ship:
         is_log = kind is Kind.GI_LOG
-        rows = gi_log(ship, disease, now()) if is_log else export_rows(ship, kind.value, disease)
+        rows = (
+            gi_log(history_for(ship, voyage=voyage), disease)
+            if is_log
+            else export_rows(ship, kind.value, disease)
+        )
         if not is_log and (warning := not_carried(ship)):
             notices.print(warning, soft_wrap=True)
     if output is None:

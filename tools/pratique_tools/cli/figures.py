@@ -10,9 +10,10 @@ from pratique_tools.cli.options import (
     DiseaseOption,
     OnOption,
     ShipOption,
+    VoyageOption,
+    history_for,
     now,
     open_ship,
-    parse_day,
     parse_pairs,
 )
 from pratique_tools.cli.output import JsonOption, print_json
@@ -25,18 +26,22 @@ app = typer.Typer()
 
 
 def counts_for(
-    ship: "Ship", disease: str | None, on: str | None, where: list[str] | None = None
+    ship: "Ship",
+    disease: str | None,
+    on: str | None,
+    where: list[str] | None = None,
+    voyage: str | None = None,
 ) -> "Counts":
-    from pratique_gateway.situation.counts import Counts, last_day_with_data
+    from pratique_gateway.situation.counts import Counts
 
-    profile, day = ship.profile(disease), parse_day(ship, on)
-    day = last_day_with_data(ship, profile, now()) if day is None else day
-    return Counts(ship, profile, day, parse_pairs(where, "COLUMN=VALUE"))
+    profile = ship.profile(disease)
+    return Counts(history_for(ship, on, voyage), profile, parse_pairs(where, "COLUMN=VALUE"))
 
 
 @app.command()
 def status(
     on: OnOption = None,
+    voyage: VoyageOption = None,
     by: Annotated[str | None, typer.Option(metavar="COLUMN", help="Attack rates by group.")] = None,
     where: Annotated[
         list[str] | None,
@@ -64,10 +69,10 @@ def status(
 
         weights = read_serial_interval(serial_interval)
     with open_ship(folder) as ship, reading(ship.db):
-        counts = counts_for(ship, disease, on, where)
-        shown = figures(counts, weights) | curve(counts, now())
+        counts = counts_for(ship, disease, on, where, voyage)
+        shown = figures(counts, weights) | curve(counts, now(ship))
         if not where:
-            shown |= model_estimates(ship, counts.profile, counts.day, now())
+            shown |= model_estimates(ship, counts.profile, counts.day, now(ship))
         if by:
             shown["groups"] = groups.by_group(counts, by)
         if exposures:
@@ -108,17 +113,15 @@ def accuracy(
 
 @app.command()
 def declaration(
-    on: OnOption = None, folder: ShipOption = HERE, as_json: JsonOption = False
+    on: OnOption = None,
+    voyage: VoyageOption = None,
+    folder: ShipOption = HERE,
+    as_json: JsonOption = False,
 ) -> None:
     """The figures that a port's health authority asks for."""
     from pratique_gateway.reports.declaration import declaration
-    from pratique_gateway.situation.counts import days_with_data
     from pratique_tools.cli.figures_text import print_declaration
 
     with open_ship(folder) as ship:
-        spans = [days_with_data(ship, profile) for profile in ship.profiles.values()]
-        last = max((span[1] for span in spans if span), default=ship.clock().day(now()))
-        day = parse_day(ship, on)
-        (print_json if as_json else print_declaration)(
-            declaration(ship, last if day is None else day)
-        )
+        shown = declaration(history_for(ship, on, voyage), now(ship))
+    (print_json if as_json else print_declaration)(shown)

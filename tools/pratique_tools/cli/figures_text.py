@@ -5,7 +5,7 @@ from typing import Any
 from rich.table import Table
 from rich.text import Text
 
-from pratique_tools.cli.output import percent, print_table, results
+from pratique_tools.cli.output import percent, print_table, printable, results
 
 Document = dict[str, Any]
 
@@ -27,7 +27,8 @@ def print_status(shown: Document, title: str) -> None:
     )
     results.print(shown["warning_reason"])
     if shown["voyage_start"]:
-        results.print(f"This voyage began on {shown['voyage_start']}.")
+        name = "The voyage" if shown["voyage"] == shown["voyage_start"] else shown["voyage"]
+        results.print(printable(f"{name} began on {shown['voyage_start']}."))
     for alert in shown["alerts"]:
         results.print(alert, style="red")
     results.print()
@@ -41,11 +42,11 @@ def print_status(shown: Document, title: str) -> None:
 
 
 def _headlines(shown: Document) -> list[tuple[str, str, str]]:
-    suspected, testing = shown["classes"]["suspected"], shown["testing"]
+    classes, testing, ashore = shown["classes"] or {}, shown["testing"], shown["ashore"]
     besides = [
         f"{count:,} {what}"
         for what, count in (
-            *shown["classes"].items(),
+            *classes.items(),
             ("with no date", shown["undated_cases"]),
             ("imported", shown["imported_cases"]),
         )
@@ -53,18 +54,26 @@ def _headlines(shown: Document) -> list[tuple[str, str, str]]:
     ]
     lines = [
         _count(shown, "aboard", "population"),
+        *[_count(ashore, "ashore", "people", "still the ship's")] * bool(ashore["people"]),
         _count(shown, "still at risk", "at_risk"),
         _count(shown, "new cases", "new_cases"),
-        _count(shown, "current cases", "active_cases"),
+        _count(shown, "current cases" + " aboard" * bool(ashore["people"]), "active_cases"),
+        *[_count(ashore, "current cases ashore", "active_cases")] * bool(ashore["people"]),
         _count(
             shown,
             "cases in all",
             "total_cases",
-            ", ".join(besides) if suspected or len(besides) > 1 else "",
+            ", ".join(besides) if classes.get("suspected") or len(besides) > 1 else "",
         ),
         _rate(shown, "prevalence (IPR)", "ipr"),
         _rate(shown, "attack rate that day", "attack_rate"),
         _rate(shown, "cumulative attack rate", "cumulative_attack_rate"),
+        *(
+            (f"  ill among {g['group']}", percent(g["share"], 2), f"{g['ill']:,} of {people:,}")
+            for g in shown["by_role"]
+            if (people := g["population"]) and len(shown["by_role"]) > 1
+        ),
+        *[_count(shown, "deaths", "deaths")] * (shown["deaths"] != 0),
         _rate(shown, "case fatality", "cfr"),
         *[_rate(shown, "  allowing for delay", "cfr_adjusted")] * bool(shown["deaths"]),
         ("Rt", *_estimate(shown, "rt")),
@@ -145,10 +154,12 @@ def _print_groups(groups: list[Document]) -> None:
             g["total_cases"],
             percent(g["cumulative_attack_rate"]),
             *_estimate(g, "risk_ratio"),
+            g["compared_with"] if g["risk_ratio"] else "",
         )
         for g in groups[:_GROUPS_SHOWN]
     )
-    print_table(["group", ">people", ">cases", ">attack rate", ">risk ratio", "95% limits"], rows)
+    headings = ["group", ">people", ">cases", ">attack rate", ">risk ratio", "95% limits"]
+    print_table([*headings, "against"], rows)
     if len(groups) > _GROUPS_SHOWN:
         results.print(
             f"The {_GROUPS_SHOWN} worst of {len(groups):,} groups. --json gives all.", style="dim"
@@ -182,7 +193,7 @@ def _print_curve(shown: Document) -> None:
     else:
         last = max(nth for nth, day in enumerate(days) if day["cases"] or day["incomplete"])
         bars = [
-            (d["date"], d["cases"], " incomplete" * d["incomplete"])
+            (_period(d), d["cases"], " incomplete" * d["incomplete"])
             for d in days[: last + 1][-_CURVE_DAYS:]
         ]
     scale = min(1, _BAR_WIDTH / max(1, *(cases or 0 for _, cases, _ in bars)))
@@ -194,6 +205,11 @@ def _print_curve(shown: Document) -> None:
                 f"{label} {'-' if cases is None else cases:>5} ", (bar, "red"), (note, "dim")
             )
         )
+
+
+def _period(entry: Document) -> str:
+    begins, days = entry["date"], entry["days"]
+    return {1: begins, 7: f"week from {begins}"}.get(days, f"{days} days from {begins}")
 
 
 def print_accuracy(shown: Document) -> None:
@@ -232,17 +248,16 @@ def print_declaration(shown: Document) -> None:
         "population": "people aboard",
         "crew": "  crew",
         "passengers": "  passengers",
+        **({"ashore": "ashore, and still the ship's"} if shown["ashore"] else {}),
         "deaths": "deaths on the voyage, of any cause",
         "ill_on_voyage": "ill on the voyage",
         "ill_now": "ill on board now",
         "evacuated": "evacuated",
     }
-    _print_lines(
-        [
-            (label, "-" if shown[key] is None else f"{shown[key]:,}", "")
-            for key, label in labels.items()
-        ]
-    )
+    _print_lines([_count(shown, label, key) for key, label in labels.items()])
+    if (other := shown["other_illness"])["people"]:
+        signs = ", ".join(other["symptoms"]).replace("_", " ") or "admitted"
+        results.print(f"Of the ill, {other['people']:,} had no watched disease ({signs}).")
     results.print()
     rows = (
         (disease["title"], g["group"], g["ill"], g["population"] or "-", percent(g["share"], 2))
@@ -254,7 +269,8 @@ def print_declaration(shown: Document) -> None:
         results.print(alert, style="red")
     applied = (
         f"{m['kind'].replace('_', ' ')} from {m['since']}"
-        + (f" ({m['people']:,})" if m["people"] else "")
+        + (f" to {m['until']}" if m["until"] else ", still in force")
+        + (f" ({m['people']:,} in all, {m['standing']:,} now)" if m["people"] else "")
         for m in shown["measures"]
     )
     results.print(f"\nSanitary measures: {'; '.join(applied) or 'none recorded'}.")

@@ -126,7 +126,7 @@ def import_(
         options = validated(ImportOptions, fields)
         with _progress_bar(file.name) as progress:
             report = import_file(
-                ship, kind.value, file, options, operator(), now(), progress=progress
+                ship, kind.value, file, options, operator(), now(ship), progress=progress
             )
     if as_json:
         print_json(report.document())

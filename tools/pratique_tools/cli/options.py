@@ -2,6 +2,7 @@
 
 import getpass
 import re
+import sys
 import time
 from collections.abc import Iterable
 from datetime import date, datetime
@@ -10,10 +11,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from pratique_gateway.errors import InputError
+from pratique_gateway.errors import InputError, QuestionError
+from pratique_tools.cli.output import notices, printable, results
 
 if TYPE_CHECKING:
     from pratique_gateway.actions.change import Action, Actor
+    from pratique_gateway.history.history import History
     from pratique_gateway.ship import Ship
 
 HERE = Path()
@@ -23,9 +26,7 @@ ShipOption = Annotated[
 DiseaseOption = Annotated[str | None, typer.Option("--disease", help="Default: the ship's first.")]
 OnOption = Annotated[
     str | None,
-    typer.Option(
-        "--on", metavar="DATE", help="As of the end of this day. Default: the last with data."
-    ),
+    typer.Option("--on", metavar="DATE", help="As of the end of this day. Default: today."),
 ]
 WhenOption = Annotated[
     str | None,
@@ -33,14 +34,36 @@ WhenOption = Annotated[
         "--on", metavar="WHEN", help="2026-03-24, '2026-03-24 14:30' or yesterday. Default: now."
     ),
 ]
+VoyageOption = Annotated[
+    str | None, typer.Option("--voyage", metavar="NAME", help="A past voyage, as it ended.")
+]
+YesOption = Annotated[bool, typer.Option("--yes", help="Do it without asking.")]
 People = Annotated[list[str], typer.Argument(metavar="ID...")]
 
 _DAYS_AGO = {"today": 0, "yesterday": 1, "tomorrow": -1}
+_CLOCK_TOLERANCE_S = 600
 _YEARS = range(1700, 2200)
 
 
-def now() -> int:
+def system_time() -> int:
     return int(time.time())
+
+
+def now(ship: "Ship") -> int:
+    """The system's time, but never earlier than the records: as `serve` keeps it."""
+    from pratique_gateway.store.newest import time_to_keep
+
+    return max(wall := system_time(), time_to_keep(ship.db, wall))
+
+
+def _clock_fault(ship: "Ship") -> str | None:
+    wall, kept, clock = system_time(), now(ship), ship.clock()
+    if kept - wall <= _CLOCK_TOLERANCE_S:
+        return None
+    return (
+        f"This machine's clock says {clock.text(wall)}, but the records run to {clock.text(kept)}. "
+        "Set the clock, or if it is right, run `pratique clock --trust`."
+    )
 
 
 def operator() -> "Actor":
@@ -50,9 +73,41 @@ def operator() -> "Actor":
 
 
 def open_ship(folder: Path) -> "Ship":
+    """It says so where the clock is wrong, or has been."""
+    from pratique_gateway.prose import listed
     from pratique_gateway.ship import Ship
+    from pratique_gateway.store.newest import misdated
 
-    return Ship(folder)
+    ship = Ship(folder)
+    if fault := _clock_fault(ship):
+        notices.print(f"{fault} Until then, the records' time is used.", soft_wrap=True)
+    elif wrong := misdated(ship.db, now(ship)):
+        notices.print(
+            f"Entered while the clock was ahead, at {ship.clock().text(wrong[0][1])}: change "
+            f"{listed(str(change) for change, _ in wrong)}. Undo it and enter it again.",
+            soft_wrap=True,
+        )
+    return ship
+
+
+def history_for(ship: "Ship", on: str | None = None, voyage: str | None = None) -> "History":
+    """The one place that decides which day and voyage a command is about."""
+    from pratique_gateway.clock import to_date
+    from pratique_gateway.history.days import IDLE_DAYS, default_day, today
+    from pratique_gateway.history.history import History
+    from pratique_gateway.history.voyages import voyage_called
+
+    day, named = parse_day(ship, on), None if voyage is None else voyage_called(ship, voyage)
+    if day is None and not (named and (day := named.end)):
+        if (day := default_day(ship, now(ship))) != today(ship, now(ship)):
+            notices.print(
+                f"Nothing is on record for over {IDLE_DAYS} days, so this is of {to_date(day)}, "
+                "the last day with data. For today, give --on today.",
+                soft_wrap=True,
+            )
+    elif named and not named.covers(day):
+        raise InputError(f"{to_date(day)} is not a day of {named.name}. See `voyage --list`.")
+    return History.of(ship, day, named)
 
 
 def parse_when(ship: "Ship", text: str | None) -> date | None:
@@ -62,7 +117,7 @@ def parse_when(ship: "Ship", text: str | None) -> date | None:
     if text is None or text.lower() == "now":
         return None
     if text.lower() in _DAYS_AGO:
-        return to_date(ship.clock().day(now()) - _DAYS_AGO[text.lower()])
+        return to_date(ship.clock().day(now(ship)) - _DAYS_AGO[text.lower()])
     try:
         when = (datetime if ":" in text else date).fromisoformat(text.strip())
         if when.year not in _YEARS:
@@ -105,11 +160,23 @@ def parse_utc_offset(text: str) -> int:
     return (int(hours) * 3600 + int(minutes or 0) * 60) * (-1 if sign == "-" else 1)
 
 
-def act(ship: "Ship", action: "type[Action]", done: str, **fields: Any) -> None:
-    """Check the fields, perform the action and say so."""
-    from pratique_gateway.actions.change import perform, validated
-    from pratique_tools.cli.output import results
+def act(ship: "Ship", action: "type[Action]", done: str = "", /, **fields: Any) -> None:
+    """Check the fields, perform the action, and say what it did: in its own words, or as `done`.
 
-    perform(ship, [validated(action, fields)], operator(), now())
-    if done:
-        results.print(done)
+    Pass `--yes` as the field `confirmed`.
+    """
+    from pratique_gateway.actions.change import perform, validated
+
+    if fields.get("when", "") is None and (fault := _clock_fault(ship)):
+        raise InputError(f"{fault} Nothing was recorded, for it would have had the wrong date.")
+    try:
+        receipt = perform(ship, [validated(action, fields)], operator(), now(ship))
+    except QuestionError as question:
+        if not sys.stdin.isatty():
+            raise InputError(f"{question} If so, give --yes.") from question
+        typer.confirm(printable(str(question)), abort=True)
+        return act(ship, action, done, **fields | {"confirmed": True})
+    if receipt.change is None and done:
+        done = "That was so already."
+    for line in filter(None, receipt.said or [done]):
+        results.print(printable(line), soft_wrap=True)

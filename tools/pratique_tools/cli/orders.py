@@ -9,6 +9,7 @@ from pratique_tools.cli.options import (
     DiseaseOption,
     ShipOption,
     WhenOption,
+    YesOption,
     act,
     now,
     open_ship,
@@ -43,20 +44,7 @@ def order(
             "reason": reason,
         }
         action, whom = (OrderPeople, {"people": people}) if people else (OrderMeasure, {})
-        whose = (
-            f"for {', '.join(people)}"
-            if people
-            else "as the whole ship's policy, for nobody by name"
-        )
-        act(
-            ship,
-            action,
-            f"Ordered {whose}. It stands until released.",
-            kind=kind,
-            disease=disease,
-            **fields,
-            **whom,
-        )
+        act(ship, action, "Ordered.", kind=kind, disease=disease, **fields, **whom)
 
 
 @app.command()
@@ -64,7 +52,11 @@ def release(
     people: Annotated[list[str] | None, typer.Argument(metavar="[ID...]")] = None,
     measure: Annotated[str | None, typer.Option(help="Lift a measure instead.")] = None,
     when: WhenOption = None,
-    disease: Annotated[str | None, typer.Option(help="Default: all.")] = None,
+    kind: Annotated[
+        str | None, typer.Option(help="isolation or quarantine. Default: whichever is due.")
+    ] = None,
+    disease: Annotated[str | None, typer.Option(help="Default: whichever is due.")] = None,
+    yes: YesOption = False,
     folder: ShipOption = HERE,
 ) -> None:
     """End people's isolation or quarantine, or lift a measure."""
@@ -74,9 +66,12 @@ def release(
         raise typer.BadParameter("Name either people or a --measure.")
     with open_ship(folder) as ship:
         action, what = (
-            (ReleasePeople, {"people": people}) if people else (LiftMeasure, {"kind": measure})
+            (ReleasePeople, {"people": people, "kind": kind})
+            if people
+            else (LiftMeasure, {"kind": measure})
         )
-        act(ship, action, "Released.", when=parse_when(ship, when), disease=disease, **what)
+        fields = {"when": parse_when(ship, when), "disease": disease, "confirmed": yes}
+        act(ship, action, "Released.", **fields, **what)
 
 
 @app.command()
@@ -85,7 +80,7 @@ def orders(folder: ShipOption = HERE, as_json: JsonOption = False) -> None:
     from pratique_gateway.situation.orders import order_list
 
     with open_ship(folder) as ship:
-        found = order_list(ship, now())
+        found = order_list(ship, now(ship))
     if as_json:
         print_json(found)
     elif not found:

@@ -10,6 +10,7 @@ from pratique_tools.cli.options import (
     People,
     ShipOption,
     WhenOption,
+    YesOption,
     act,
     open_ship,
     parse_list,
@@ -142,6 +143,26 @@ def disembark(people: People, when: WhenOption = None, folder: ShipOption = HERE
 
     with open_ship(folder) as ship:
         act(ship, Disembark, _DONE, people=people, when=parse_when(ship, when))
+
+
+@app.command()
+def move(
+    to: Annotated[str, typer.Option(metavar="PLACE", help="A place ashore, or aboard.")],
+    people: Annotated[list[str] | None, typer.Argument(metavar="[ID...]")] = None,
+    where: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN=VALUE", help="Everyone like this. Repeatable."),
+    ] = None,
+    when: WhenOption = None,
+    yes: YesOption = False,
+    folder: ShipOption = HERE,
+) -> None:
+    """People go ashore and are still the ship's, or come back aboard."""
+    from pratique_gateway.actions.moves import MovePeople
+
+    with open_ship(folder) as ship:
+        whom = {"people": people or [], "where": parse_pairs(where, "COLUMN=VALUE")}
+        act(ship, MovePeople, _DONE, confirmed=yes, to=to, when=parse_when(ship, when), **whom)
 
 
 @app.command()

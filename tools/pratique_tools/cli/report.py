@@ -48,10 +48,12 @@ def report(
     if output and output.suffix.lower() not in (".html", ".htm", ""):
         raise InputError(f"{output}: the report is HTML, so name an .html file.")
     with open_ship(folder) as ship, notices.status("Weighing the evidence"):
-        utc_offset_s = ship.clock().utc_offset_s(now())
+        utc_offset_s = ship.clock().utc_offset_s(now(ship))
         counts = counts_for(ship, disease, on)
-        people, outlook = current_estimates(ship, counts.profile, counts.day, now())
-        shown = daily_report(ship, counts.profile, counts.day, now(), people, outlook, on is None)
+        people, outlook = current_estimates(ship, counts.profile, counts.day, now(ship))
+        shown = daily_report(
+            ship, counts.profile, counts.day, now(ship), people, outlook, on is None
+        )
     if output:
         from pratique_gateway.reports.html import report_file
 

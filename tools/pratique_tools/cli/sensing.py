@@ -30,7 +30,7 @@ def coverage(
 
     with open_ship(folder) as ship:
         day = parse_day(ship, on)
-        summary = day_summary(ship, ship.clock().day(now()) if day is None else day)
+        summary = day_summary(ship, ship.clock().day(now(ship)) if day is None else day)
     if as_json:
         print_json(summary)
         return
@@ -61,7 +61,7 @@ def compartments(
     from pratique_gateway.situation.status import status
 
     with open_ship(folder) as ship:
-        time = now()
+        time = now(ship)
         figures = status(ship, ship.profile(disease), ship.clock().day(time), time)
         found = summarise(ship, figures["ipr"], time)
     if as_json:

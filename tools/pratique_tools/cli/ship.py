@@ -10,12 +10,14 @@ from pratique_tools.cli.options import (
     HERE,
     ShipOption,
     WhenOption,
+    YesOption,
     act,
     now,
     open_ship,
     operator,
     parse_utc_offset,
     parse_when,
+    system_time,
 )
 from pratique_tools.cli.output import JsonOption, print_json, print_table, results
 
@@ -44,7 +46,9 @@ def init(
     from pratique_gateway.actions.commission import commission
 
     offset = parse_utc_offset(utc_offset) if utc_offset else time.localtime().tm_gmtoff
-    with commission(folder, name, disease or ["covid19"], offset, operator(), now()) as ship:
+    with commission(
+        folder, name, disease or ["covid19"], offset, operator(), system_time()
+    ) as ship:
         watched = ", ".join(profile.title for profile in ship.profiles.values())
     results.print(f"Made {folder}, which watches {watched}. Next:", soft_wrap=True)
     results.print(f"  pratique import roster FILE --ship {folder}", soft_wrap=True)
@@ -52,25 +56,52 @@ def init(
 
 @app.command()
 def voyage(
-    name: Annotated[str, typer.Argument()] = "", when: WhenOption = None, folder: ShipOption = HERE
+    name: Annotated[str, typer.Argument()] = "",
+    when: WhenOption = None,
+    list_them: Annotated[bool, typer.Option("--list", help="Show every voyage.")] = False,
+    cancel: Annotated[bool, typer.Option("--cancel", help="It was started by mistake.")] = False,
+    yes: YesOption = False,
+    folder: ShipOption = HERE,
+    as_json: JsonOption = False,
 ) -> None:
-    """Start a voyage: counts and alerts begin afresh."""
-    from pratique_gateway.actions.crew import StartVoyage
+    """Start a voyage: counts and alerts begin afresh. Its name again with --on corrects it."""
+    from pratique_gateway.actions.voyages import CancelVoyage, StartVoyage
+    from pratique_gateway.situation.voyages import voyage_list
 
     with open_ship(folder) as ship:
-        done = "Counts and alerts start afresh. Import the new roster to see who has left."
-        act(ship, StartVoyage, done, name=name, when=parse_when(ship, when))
+        if cancel:
+            act(ship, CancelVoyage, "Cancelled.", name=name)
+        elif not (list_them or as_json):
+            act(
+                ship, StartVoyage, "Started.", confirmed=yes, name=name, when=parse_when(ship, when)
+            )
+        elif name or when:
+            raise typer.BadParameter("--list and --json only show the voyages. Give no name.")
+        elif as_json:
+            print_json(voyage_list(ship))
+        else:
+            rows = ((v["name"], v["start"] or "", v["end"] or "") for v in voyage_list(ship))
+            print_table(["voyage", "from", "to"], rows)
 
 
 @app.command()
 def clock(
     utc_offset: Annotated[str | None, typer.Argument(help="As UTC+10 or UTC-03:30.")] = None,
     when: WhenOption = None,
+    trust: Annotated[
+        bool, typer.Option("--trust", help="This machine's clock is right, and once was not.")
+    ] = False,
     folder: ShipOption = HERE,
 ) -> None:
     """Show the ship's time, or change its zone."""
+    from pratique_gateway.actions.change import perform
     from pratique_gateway.actions.crew import SetClock
+    from pratique_gateway.actions.trust_clock import TrustClock
+    from pratique_gateway.ship import Ship
 
+    if trust:
+        with Ship(folder) as ship:
+            perform(ship, [TrustClock()], operator(), system_time())
     with open_ship(folder) as ship:
         if utc_offset:
             offset = parse_utc_offset(utc_offset)
@@ -81,7 +112,7 @@ def clock(
                 utc_offset_s=offset,
                 since=parse_when(ship, when),
             )
-        results.print(f"Ship's time is {ship.clock().text(now())}.")
+        results.print(f"Ship's time is {ship.clock().text(now(ship))}.")
 
 
 @app.command()

@@ -36,10 +36,10 @@ def silence(
     with open_ship(folder) as ship:
         if hours is not None:
             order = validated(OrderSilence, {"hours": hours, "since": parse_when(ship, since)})
-            perform(ship, [order], operator(), now())
+            perform(ship, [order], operator(), now(ship))
         elif withdraw:
-            perform(ship, [WithdrawSilence()], operator(), now())
-        status, clock = silence_status(ship, now()), ship.clock()
+            perform(ship, [WithdrawSilence()], operator(), now(ship))
+        status, clock = silence_status(ship, now(ship)), ship.clock()
 
     def local(time: str | None, otherwise: str = "") -> str:
         return clock.text(clock.time_of(datetime.fromisoformat(time))) if time else otherwise

@@ -116,12 +116,13 @@ def trace(
     as_json: JsonOption = False,
 ) -> None:
     """One person's likely sources and onward infections; or the places where it spreads."""
+    from pratique_gateway.history.people import person_called
     from pratique_gateway.situation.ranking import Ranking
 
     with inferring(folder, disease, on) as inference:
         ranking = Ranking(inference)
         if code:
-            who = inference.counts.crew.person(code)
+            who = person_called(inference.counts.ship, code)
             mates = ranking.describe(ranking.berth_mates(who))
             found: dict[str, Any] = ranking.trace(who) | {"berth_mates": mates}
         else:

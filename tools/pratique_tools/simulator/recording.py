@@ -12,11 +12,12 @@ from pratique_gateway.actions.imports.options import ImportOptions
 from pratique_gateway.actions.imports.run import import_file
 from pratique_gateway.clock import DAY_S, to_day
 from pratique_gateway.errors import InputError
+from pratique_gateway.history.people import People
+from pratique_gateway.history.records import Records
 from pratique_gateway.nodes import spells
 from pratique_gateway.nodes.pairs import look_up, pair_people
 from pratique_gateway.ship import Settings, Ship
 from pratique_gateway.situation.contacts import contact_days
-from pratique_gateway.situation.crew import Crew
 from pratique_tools.simulator.meetings import Meetings
 
 MAX_DAYS = 365
@@ -73,7 +74,7 @@ def _read(path: Path) -> tuple[dict[int, str], dict[int, spells.Spells]]:
         days = {day: _once(spells.standing(ship.db, day)[0]) for day in contact_days(ship)}
         if not days:
             raise InputError(f"{path} holds no contact.")
-        return dict(sorted(Crew.of(ship).codes.items())), days
+        return dict(sorted(People.of(Records.since(ship, None)).codes.items())), days
 
 
 def _once(of_day: spells.Spells) -> spells.Spells:

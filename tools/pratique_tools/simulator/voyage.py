@@ -24,9 +24,9 @@ from pratique_gateway.clock import DAY_S, to_date, to_day
 from pratique_gateway.decisions.measures import hazard_factor
 from pratique_gateway.disease.stepper import Epidemic
 from pratique_gateway.errors import InputError, UnavailableError
+from pratique_gateway.history.history import History
 from pratique_gateway.service import Gateway
 from pratique_gateway.ship import Ship
-from pratique_gateway.situation.orders import measures_in_force
 from pratique_gateway.store import fleet
 from pratique_node.coverage import SILENCE_S
 from pratique_tools.simulator.badges import Badge, LocalBadge, MicroPythonBadge
@@ -158,7 +158,8 @@ class Voyage:
             heard = due
             event()
         profile = self._ship.profile(None)
-        heeded = hazard_factor(profile, measures_in_force(self._ship, profile, self.events.now))
+        now = self.events.now
+        heeded = hazard_factor(profile, History.at(self._ship, now).measures(profile, now))
         self.epidemic.step(meetings.a, meetings.b, meetings.seconds / 60, heeded)
 
     def _schedule_illness(self) -> None:

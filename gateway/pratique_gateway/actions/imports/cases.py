@@ -14,8 +14,9 @@ from pratique_gateway.disease.profile import CLASSIFICATIONS, Profile
 from pratique_gateway.errors import InputError
 from pratique_gateway.files import values
 from pratique_gateway.files.headings import either_way, no_column
-from pratique_gateway.situation.crew import Crew
-from pratique_gateway.situation.episodes import about, episodes
+from pratique_gateway.history.illnesses import episodes
+from pratique_gateway.history.records import Records
+from pratique_gateway.history.voyages import voyage_on
 from pratique_gateway.store.tables import ILLNESSES, OUTCOMES, TESTS
 from pratique_gateway.words import plain
 
@@ -155,12 +156,13 @@ def _news(rows: Rows, profile: Profile, frame: pl.DataFrame) -> pl.DataFrame:
     ship = rows.job.ship
     if (frame["who"] < 0).all():  # all are new
         return frame
-    known = episodes(ship, profile)
+    records = Records.of(ship, frame["person"])
+    known = episodes(records, profile)
     frame = _with_what_it_lacks(rows, profile, frame)
     blanks = pl.col("symptoms").fill_null(0), pl.col("imported").fill_null(False)
     alike = [person, day, pl.col("time"), classification, *blanks]
     frame = frame.join(known, on=alike, how="anti", nulls_equal=True)
-    listed = pl.concat([about(ship, table, profile)["person"] for table in (ILLNESSES, OUTCOMES)])
+    listed = pl.concat([records.about(table, profile)["person"] for table in (ILLNESSES, OUTCOMES)])
     is_settled = person.is_in(listed.implode()) & ~person.is_in(known["person"].implode())
     return frame.filter(is_case | ~is_settled)
 
@@ -174,7 +176,7 @@ def _with_what_it_lacks(rows: Rows, profile: Profile, frame: pl.DataFrame) -> pl
         "symptoms": not read & {"symptom", "symptoms"},
         "imported": "imported" not in read,
     }
-    old = rows.job.ship.ledger[ILLNESSES].filter(is_case, disease=profile.name)
+    old = rows.job.ship.ledger.of(ILLNESSES, frame["person"]).filter(is_case, disease=profile.name)
     old = frame.filter(is_case).join(old, on="person", suffix="_old").filter(same_episode(profile))
     old = old.sort("day_old").unique("row", keep="last").select("row", "^.*_old$")
     frame = frame.join(old, on="row", how="left", maintain_order="left")
@@ -192,6 +194,6 @@ def _write_illnesses(rows: Rows, change: Change, profile: Profile, frame: pl.Dat
         f"Cases that are less than {profile.cases.counted_from}, and so not in the figures",
     )
     # An illness of an earlier voyage is not put right by being well, or undated, on this one.
-    start = pl.lit(Crew.of(change.ship).voyage_start(rows.job.dates.today))
+    start = pl.lit(voyage_on(change.ship, rows.job.dates.today).start)
     is_past = (day.is_null() & (pl.col("day_old") < start)).fill_null(False)
     rows.write(change, ILLNESSES, frame, same_episode(profile) & ~is_past)

@@ -14,12 +14,12 @@ from pratique_gateway.actions.imports.contacts_spells import Claim, claims
 from pratique_gateway.actions.imports.job import Job
 from pratique_gateway.actions.imports.people import (
     find_or_add,
-    look_up,
     may_add_people,
     why_unknown,
 )
 from pratique_gateway.clock import DAY_S, to_day
 from pratique_gateway.errors import InputError
+from pratique_gateway.history.people import find_people
 from pratique_gateway.nodes import pairs, spells
 from pratique_gateway.nodes.spells import UNTIMED, Spells, make_spells
 from pratique_gateway.nodes.timeline import Integers
@@ -81,8 +81,10 @@ def _people(job: Job, change: Change, file: ContactRows) -> Integers:
             for side in ("a", "b"):
                 in_contact[rows[side][rows["seconds"] > 0]] = True
         find_or_add(change, file.codes.filter(in_contact).sort())
-    found = file.codes.to_frame().with_columns(person=look_up(job.ship, file.codes))
-    found = found.join(job.ship.ledger.codes(), ["code", "person"], "left", maintain_order="left")
+    found = file.codes.to_frame().with_columns(person=find_people(job.ship, file.codes))
+    found = found.join(
+        job.ship.ledger.codes(found["person"]), ["code", "person"], "left", maintain_order="left"
+    )
     people = found.select(pl.coalesce("own", "person", _NOBODY)).to_series().to_numpy()
     _note_look_alikes(job, found.drop_nulls("person"))
     if people.max(initial=0) > pairs.MAX_PEOPLE:

@@ -11,7 +11,9 @@ from pratique_gateway.actions.imports.rows import Rows
 from pratique_gateway.errors import InputError
 from pratique_gateway.files import values
 from pratique_gateway.files.headings import either_way
-from pratique_gateway.situation.crew import Crew, as_role
+from pratique_gateway.history.people import as_role
+from pratique_gateway.history.voyages import voyage_on
+from pratique_gateway.history.whereabouts import stated_populations
 from pratique_gateway.store.tables import COUNTS
 from pratique_gateway.words import choose, plain
 
@@ -62,7 +64,7 @@ def import_counts(job: Job) -> None:
     with job.changing() as change:
         rows.write(change, COUNTS, merged)
         stated = dict(populations.select("grouping", "population").rows()) | job.options.population
-        before = Crew.of(job.ship).stated_populations(job.dates.today)
+        before = stated_populations(job.ship, job.dates.today)
         alone = populations.filter(day.is_null(), ~has_counts)
         same = pl.Series([before.get(g) == stated[g] for g in alone["grouping"]], dtype=pl.Boolean)
         rows.judge(alone.filter(~same).with_columns(verdict=pl.lit("added")))
@@ -134,7 +136,7 @@ def _long(rows: Rows, wide: dict[str, list[str]]) -> pl.DataFrame:
 def _differenced(rows: Rows, frame: pl.DataFrame, standing: pl.DataFrame) -> pl.DataFrame:
     """Where a day has only a running total, its new cases are the rise since the one before."""
     heading, parts = rows.found["cumulative"], [frame.clear()]
-    voyage = pl.lit(Crew.of(rows.job.ship).voyage_start(frame.select(day.min()).item() or 0))
+    voyage = pl.lit(voyage_on(rows.job.ship, frame.select(day.min()).item() or 0).start)
     for (disease, group), part in frame.sort("day").group_by("disease", "grouping"):
         earlier = standing.filter(
             grouping.eq_missing(group),

@@ -12,8 +12,9 @@ from pratique_gateway.actions.crew import details_text
 from pratique_gateway.actions.imports.people import ID_HEADINGS
 from pratique_gateway.actions.imports.rows import Rows
 from pratique_gateway.files import values
+from pratique_gateway.history.people import FIELDS, People
+from pratique_gateway.history.records import Records
 from pratique_gateway.reports.exports import DETAIL_PREFIX
-from pratique_gateway.situation.crew import FIELDS, Crew
 from pratique_gateway.store.tables import DETAILS, VOYAGES
 from pratique_gateway.words import plain
 
@@ -55,7 +56,7 @@ class Details:
         for heading in rows.sheet.cells:
             if heading in fields or read.get(heading, "detail") == "detail":
                 own.setdefault(heading, heading.removeprefix(DETAIL_PREFIX))
-        on_record = Crew.of(rows.job.ship).details(None).columns[1:]
+        on_record = People.of(Records.current(rows.job.ship)).details(None).columns[1:]
         spellings = {plain(name): name for name in on_record}
         names: dict[str, str] = {}
         for heading, name in own.items():
@@ -90,7 +91,7 @@ class Details:
                 frame = frame.group_by("person", maintain_order=True).agg(latest)
             frame = frame.with_columns(since=pl.lit(None, pl.Int64), from_the_first=False)
         frame = frame.with_columns(details=self._as_json())
-        standing = ledger[DETAILS].filter(person.is_in(frame["person"].implode()))
+        standing = ledger.of(DETAILS, frame["person"])
         is_known = person.is_in(standing["person"].implode())
         is_simple = ~is_known & person.is_unique()
         rows.write(change, DETAILS, frame.filter(is_simple).drop("since"), is_main=is_main)

@@ -9,7 +9,8 @@ from pratique_gateway.actions.imports import people
 from pratique_gateway.actions.imports.rows import Rows
 from pratique_gateway.errors import InputError
 from pratique_gateway.files.values import each_distinct
-from pratique_gateway.situation.crew import Crew
+from pratique_gateway.history.people import People, find_people
+from pratique_gateway.history.records import Records
 from pratique_gateway.store.tables import DETAILS, TABLES, Table
 from pratique_gateway.words import plain
 
@@ -33,7 +34,7 @@ class Identities:
         codes = self._given(blank_is_nobody)
         if self._may_add and not blank_is_nobody:
             codes = self._made_up(codes)
-        frame = rows.beside(frame, code=codes, person=people.look_up(ship, codes))
+        frame = rows.beside(frame, code=codes, person=find_people(ship, codes))
         if not blank_is_nobody:
             frame = rows.skip(frame, code.is_null(), "has no id (--add-people takes it as new)")
         is_unknown = person.is_null() & code.is_not_null()
@@ -77,13 +78,13 @@ class Identities:
             return people.read_codes(rows.sheet, rows.found["id"])
         if self._may_add or is_optional:
             return rows.text("id")
-        crew = Crew.of(self._job.ship)
+        crew = People.of(Records.current(self._job.ship))
         if "name" not in rows.found or not crew.heading("name"):
             raise InputError(
                 f"{rows.sheet.name} has no column of ids to find people on the roster by. Name one "
                 "with --map id=COLUMN, or give --add-people if they are not on the roster."
             )
-        named = crew.field("name", None).join(crew.people, on="person").drop_nulls("value")
+        named = crew.field("name", None).join(crew.ids, on="person").drop_nulls("value")
         named = named.with_columns(value=each_distinct(named["value"], plain, pl.String))
         codes = dict(named.unique("value", keep="none").select("value", "code").rows())
         return each_distinct(rows.text("name"), lambda n: codes.get(plain(n), n), pl.String)
@@ -93,7 +94,7 @@ class Identities:
             return codes
         report, blank = self._job.report, codes.is_null()
         marks = self._marks(blank)
-        lists = Crew.of(self._job.ship).people.select(
+        lists = People.of(Records.current(self._job.ship)).ids.select(
             "person",
             number=code.str.extract(rf"^{report.kind}(\d{{1,9}})-[0-9a-f]{{12}}-\d+$").cast(
                 pl.Int64

@@ -9,7 +9,7 @@ from pratique_gateway.actions.imports.job import Job
 from pratique_gateway.actions.imports.rows import Rows
 from pratique_gateway.files import values
 from pratique_gateway.files.headings import either_way, no_column
-from pratique_gateway.situation.orders import PERSONAL_ORDERS
+from pratique_gateway.history.orders import PERSONAL_ORDERS
 from pratique_gateway.store.tables import ORDERS
 
 _PERSONAL = {
@@ -63,7 +63,11 @@ def import_orders(job: Job) -> None:
         details.write(change, frame.select("row", "person", source=pl.lit("mention")))
         # A sheet that has not caught up with a release does not lock anyone in again.
         merged = frame.join(
-            job.ship.ledger[ORDERS], ORDERS.key, "left", suffix="_old", nulls_equal=True
+            job.ship.ledger.of(ORDERS, frame["person"]),
+            ORDERS.key,
+            "left",
+            suffix="_old",
+            nulls_equal=True,
         ).with_columns(pl.coalesce(name, f"{name}_old") for name in ("due", "released", "reason"))
         rows.write(change, ORDERS, merged)
         rows.tally(frame)

@@ -68,7 +68,7 @@ def write_outcomes(rows: Rows, change: Change, cases: pl.DataFrame, stated: pl.D
     rows.note(late, f"Deaths over {LONGEST_ILLNESS_DAYS} days after onset, not put down to it")
     rows.note(stated.filter(day < onset), "Outcomes dated before the onset, kept with no date")
     stated = stated.with_columns(day=pl.when((day >= onset).fill_null(True)).then(day))
-    standing = ledger[OUTCOMES].filter(pl.col("person").is_in(cases["person"].implode()))
+    standing = ledger.of(OUTCOMES, cases["person"])
     if len(standing):
         same = ["person", "outcome", "day"]
         # To say that it happened does not take back when.

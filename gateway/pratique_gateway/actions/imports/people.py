@@ -6,8 +6,9 @@ from pratique_gateway.actions.change import Change
 from pratique_gateway.actions.imports.job import Job
 from pratique_gateway.files.headings import either_way
 from pratique_gateway.files.sheet import Sheet
+from pratique_gateway.history.people import find_people, is_rostered
+from pratique_gateway.history.records import Records
 from pratique_gateway.ship import Ship
-from pratique_gateway.situation.crew import Crew
 from pratique_gateway.store.tables import DETAILS
 
 _WHO = "person crew crewmember patient passenger pax guest employee staff sailor service member"
@@ -29,32 +30,17 @@ def read_codes(sheet: Sheet, heading: str) -> pl.Series:
     return codes.rename("code")
 
 
-def _on_record(ship: Ship) -> pl.DataFrame:
-    return ship.ledger.codes().join(ship.ledger[DETAILS], on="person", how="semi")
-
-
-def look_up(ship: Ship, codes: pl.Series) -> pl.Series:
-    """As `Crew.find`, for a column: each code's `person`, or null."""
-    known = _on_record(ship).select("code", "person")
-    asked = codes.rename("code").to_frame()
-    found = asked.join(known, on="code", how="left", maintain_order="left")["person"]
-    if known.is_empty() or not found.has_nulls():
-        return found
-    lower = code.str.to_lowercase()
-    folded = known.with_columns(lower).unique().unique("code", keep="none")
-    loosely = asked.select(lower).join(folded, on="code", how="left", maintain_order="left")
-    return found.fill_null(loosely["person"])
-
-
 def may_add_people(job: Job) -> bool:
     """An unknown id never enlarges a roster unasked."""
-    return job.options.add_people or not Crew.of(job.ship).is_rostered
+    return job.options.add_people or not is_rostered(job.ship)
 
 
 def why_unknown(ship: Ship, codes: pl.Series) -> pl.Series:
     """For codes that are not on record, the reason to give."""
     bare = code.str.replace(r"\.0$", "").str.strip_chars_start("0").alias("bare")
-    likes = _on_record(ship).select(bare, like="code").unique("bare", keep="first")
+    records = Records.current(ship)
+    likes = records.codes.join(records[DETAILS], on="person", how="semi")
+    likes = likes.select(bare, like="code").unique("bare", keep="first")
     asked = codes.rename("code").to_frame().with_columns(bare)
     return (
         asked.join(likes, on="bare", how="left", maintain_order="left")
@@ -75,7 +61,7 @@ def why_unknown(ship: Ship, codes: pl.Series) -> pl.Series:
 
 def find_or_add(change: Change, codes: pl.Series) -> pl.Series:
     """Each code's `person`. Those who are new go on record as merely mentioned."""
-    ledger, people = change.ship.ledger, look_up(change.ship, codes)
+    ledger, people = change.ship.ledger, find_people(change.ship, codes)
     new = codes.filter(people.is_null()).drop_nulls().unique(maintain_order=True)
     if new.is_empty():
         return people
@@ -84,4 +70,4 @@ def find_or_add(change: Change, codes: pl.Series) -> pl.Series:
         change.id, DETAILS, rows.with_columns(source=pl.lit("mention"), details=pl.lit("{}"))
     )
     ledger.forget(derived_only=True)
-    return look_up(change.ship, codes)
+    return find_people(change.ship, codes)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from pratique_gateway.actions.change import Change, validated
 from pratique_gateway.actions.crew import SetPopulation
 from pratique_gateway.actions.imports.job import Job
-from pratique_gateway.situation.crew import Crew
+from pratique_gateway.history.people import lists_everyone
 from pratique_gateway.words import plain
 
 
@@ -17,5 +17,5 @@ def write_populations(
     for group, people in populations.items():
         fields = {"people": people, "group": group and spellings.get(plain(group), group)}
         validated(SetPopulation, fields).write(change)
-    if populations and Crew.of(job.ship).lists_everyone:
+    if populations and lists_everyone(job.ship):
         job.report.notes.append("The list of everyone on record prevails over a stated population.")

@@ -11,7 +11,10 @@ from pratique_gateway.actions.imports.rows import Rows
 from pratique_gateway.clock import to_date, to_day
 from pratique_gateway.files import values
 from pratique_gateway.files.headings import either_way, no_column
-from pratique_gateway.situation.crew import Crew
+from pratique_gateway.history.history import History
+from pratique_gateway.history.records import Records
+from pratique_gateway.history.whereabouts import stays as known_stays
+from pratique_gateway.history.whereabouts import with_the_ship
 from pratique_gateway.store.tables import DETAILS, OUTCOMES, STAYS, VOYAGES
 
 _ON = "embark embarked embarkation boarding boarded signon signedon join joined joining arrival"
@@ -98,23 +101,25 @@ def _is_first_since_voyage(job: Job) -> bool:
 
 
 def _write_stays(rows: Rows, change: Change, frame: pl.DataFrame, joined: int | None) -> None:
-    ledger, crew = change.ship.ledger, Crew.of(change.ship)
+    ledger, records = change.ship.ledger, Records.of(change.ship, frame["person"])
     has_dates = embarked.is_not_null() | departed.is_not_null()
     if joined is not None and "listed_by" not in rows.found:
-        dead = ledger[OUTCOMES].filter(outcome="died")["person"].implode()
-        is_back = ~person.is_in(crew.aboard(joined, _FOREVER).implode()) & ~person.is_in(dead)
+        dead = records[OUTCOMES].filter(outcome="died")["person"].implode()
+        is_back = ~person.is_in(with_the_ship(records, joined, _FOREVER).implode()) & ~person.is_in(
+            dead
+        )
         joins = (pl.col("is_new") | (is_back & ~has_dates)) & (departed >= joined).fill_null(True)
         frame = frame.with_columns(embarked.fill_null(pl.when(joins).then(joined)))
     stays = frame.filter(has_dates).unique(
         ["person", "embarked"], keep="first", maintain_order=True
     )
     # Those that a death or an evacuation cut short are as good as stated.
-    stays = stays.join(crew.stays, on=STAYS.schema.names(), how="anti", nulls_equal=True)
+    stays = stays.join(known_stays(records), on=STAYS.schema.names(), how="anti", nulls_equal=True)
     overlaps = (
         (embarked < pl.col("departed_old")).fill_null(True)
         & (departed > pl.col("embarked_old")).fill_null(True)
     ) | embarked.eq_missing(pl.col("embarked_old"))
-    old = stays.join(ledger[STAYS], on="person", suffix="_old").filter(overlaps)
+    old = stays.join(records[STAYS], on="person", suffix="_old").filter(overlaps)
     old = old.sort("embarked_old").unique("row", keep="last").select("row", "^.*_old$")
     stays = stays.join(old, on="row", how="left", maintain_order="left")
     for field, column in (("embarked", embarked), ("disembarked", departed)):
@@ -125,9 +130,9 @@ def _write_stays(rows: Rows, change: Change, frame: pl.DataFrame, joined: int | 
 
 
 def _absent(job: Job, change: Change, frame: pl.DataFrame, day: int) -> None:
-    crew = Crew.of(change.ship)
-    absent = crew.people.filter(
-        person.is_in(crew.aboard(day).implode()), ~person.is_in(frame["person"].implode())
+    history = History.of(change.ship, day)
+    absent = history.people.ids.filter(
+        person.is_in(history.company.implode()), ~person.is_in(frame["person"].implode())
     )
     job.report.absent = absent["code"].to_list()
     if absent.is_empty() or frame.is_empty():
@@ -135,7 +140,8 @@ def _absent(job: Job, change: Change, frame: pl.DataFrame, day: int) -> None:
     if not job.options.disembark_absent:
         job.report.notes.append("Those absent stay aboard unless you give --disembark-absent.")
         return
-    for last_day in (day - 1, day):  # the second is for those who only came that day
+    # They leave on turnaround day itself. Else only those who came that day are aboard on it.
+    for last_day in (day,) if day == history.voyage.start else (day - 1, day):
         end_stays(change, absent["person"].to_list(), last_day)
         change.ship.ledger.forget(derived_only=True)
     job.report.notes.append(f"Disembarked as of {to_date(day)}: {len(absent):,}.")

@@ -9,8 +9,8 @@ from pratique_gateway.actions.imports.job import Job
 from pratique_gateway.actions.imports.rows import Rows
 from pratique_gateway.disease.symptoms import BITS
 from pratique_gateway.files.headings import either_way
+from pratique_gateway.history.records import Records
 from pratique_gateway.reports.exports import TEMPERATURE_HEADINGS
-from pratique_gateway.situation.episodes import all_symptoms
 from pratique_gateway.store.tables import SYMPTOMS
 
 _WHEN = "onset symptom symptomonset report reported visit"
@@ -44,7 +44,10 @@ def import_symptoms(job: Job) -> None:
         identities.withdraw_vanished(change, SYMPTOMS)
         details.write(change, frame.with_columns(source=pl.lit("mention")))
         news = _together(frame).join(
-            _together(all_symptoms(job.ship)), SYMPTOMS.schema.names(), "anti", nulls_equal=True
+            _together(Records.of(job.ship, frame["person"]).symptoms),
+            SYMPTOMS.schema.names(),
+            "anti",
+            nulls_equal=True,
         )
         facts = news.unique(SYMPTOMS.key, maintain_order=True)
         facts = facts.with_columns(verdict=job.ship.ledger.write(change.id, SYMPTOMS, facts))

@@ -219,7 +219,7 @@ class _Today:
     @cached_property
     def _day(self) -> CrewDay:
         counts, usual = self._counts, [self._profile.transmission.contact_minutes]
-        vaccinated = counts.aboard.is_in(counts.crew.having("vaccinated", counts.day).implode())
+        vaccinated = counts.aboard.is_in(counts.people.having("vaccinated", counts.day).implode())
         return CrewDay(
             self._profile,
             self.prevalence,

@@ -10,7 +10,7 @@ from pratique_gateway.reports.scenarios.layout import table
 from pratique_gateway.situation.badges import SMALLEST_GROUP
 from pratique_gateway.situation.counts import GROUP, Counts
 from pratique_gateway.situation.document import Document
-from pratique_gateway.situation.groups import Group, groups
+from pratique_gateway.situation.groups import UNKNOWN, Group, groups
 
 MOST_OF_A_KIND = 6
 _FIELDS = ("age", "sex", "role", "vaccinated", "work_centre", "deck")
@@ -40,7 +40,7 @@ def _groupings(counts: Counts) -> Iterator[tuple[str, str]]:
     if counts.head_groups:
         yield GROUP, GROUP
     for field in _FIELDS if counts.is_listed else ():
-        if counts.crew.heading(field, counts.day):
+        if counts.people.heading(field, counts.day):
             yield field.replace("_", " "), "age_band" if field == "age" else field
 
 
@@ -49,7 +49,7 @@ def _folded(found: list[Group], counts: Counts) -> dict[str, tuple[int, int]]:
 
     A small rest takes in the smallest group, or subtraction would give it away.
     """
-    sized = sorted((it.people, it.ill, it.name) for it in found if it.people)
+    sized = sorted((it.people, it.ill, it.name) for it in found if it.people and it.name != UNKNOWN)
     shown = [group for group in sized if group[0] >= SMALLEST_GROUP]
     everyone = max(counts.voyage_population or 0, sum(people for people, _, _ in sized))
     others = "all others"

@@ -15,11 +15,13 @@ from pratique_gateway.actions import (
     findings,
     issue,
     medical,
+    moves,
     node_settings,
     orders,
     silence,
     undo,
     users,
+    voyages,
 )
 from pratique_gateway.actions.change import Action, Actor, perform
 from pratique_gateway.ship import Ship
@@ -41,7 +43,6 @@ ACTIONS: list[type[Action]] = [
     crew.SetClock,
     crew.SetDetails,
     crew.SetPopulation,
-    crew.StartVoyage,
     erase.Erase,
     findings.RecordFindings,
     issue.EnrolNumbered,
@@ -51,6 +52,7 @@ ACTIONS: list[type[Action]] = [
     medical.RecordOutcome,
     medical.RecordSymptoms,
     medical.RecordTest,
+    moves.MovePeople,
     node_settings.SetNodeSettings,
     orders.LiftMeasure,
     orders.OrderMeasure,
@@ -62,6 +64,8 @@ ACTIONS: list[type[Action]] = [
     users.AddUser,
     users.RemoveUser,
     users.SetPassword,
+    voyages.CancelVoyage,
+    voyages.StartVoyage,
 ]
 
 router = APIRouter(prefix="/api/actions", tags=["actions"])

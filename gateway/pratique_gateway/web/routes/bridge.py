@@ -7,10 +7,9 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from fastapi.responses import HTMLResponse
 
-from pratique_gateway.clock import DAY_S, to_day
+from pratique_gateway.clock import to_day
 from pratique_gateway.errors import InputError
 from pratique_gateway.reports import bridge as shown
-from pratique_gateway.reports.declaration import declaration as port_figures
 from pratique_gateway.reports.html import report_file
 from pratique_gateway.situation.document import Document
 from pratique_gateway.situation.questions import side_by_side
@@ -70,4 +69,4 @@ async def report_as_a_file(visit: Commander) -> HTMLResponse:
 @router.get("/declaration", response_model=models.Declaration)
 async def declaration(visit: Commander) -> Document:
     """The figures that a port's health authority asks for."""
-    return await visit.office.read(port_figures, (visit.now + visit.utc_offset_s) // DAY_S)
+    return await visit.office.read(shown.live_declaration, visit.now)

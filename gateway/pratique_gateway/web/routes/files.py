@@ -14,6 +14,7 @@ from pratique_gateway.actions.imports.run import import_file
 from pratique_gateway.errors import InputError, UnavailableError
 from pratique_gateway.files.tables import MAX_BYTES
 from pratique_gateway.files.writing import write_table
+from pratique_gateway.history.history import History
 from pratique_gateway.reports.exports import export_rows
 from pratique_gateway.reports.gi_log import gi_log
 from pratique_gateway.ship import Ship
@@ -86,7 +87,11 @@ async def export_table(
     name = f"{visit.ship_name}-{kind}.{format}"
 
     def write(ship: Ship) -> bytes:
-        rows = gi_log(ship, None, visit.now) if kind == "gi-log" else export_rows(ship, kind)
+        rows = (
+            gi_log(History.at(ship, visit.now), None)
+            if kind == "gi-log"
+            else export_rows(ship, kind)
+        )
         with tempfile.TemporaryDirectory(prefix="pratique-") as folder:
             write_table(rows, path := Path(folder, name))
             return path.read_bytes()

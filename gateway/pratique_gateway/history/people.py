@@ -1,6 +1,7 @@
-"""Who is on record, when they were aboard, and what the ship's lists say about them."""
+"""Who is on record, and what the ship's lists say about them."""
 
 import io
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Self
 from unicodedata import normalize
@@ -9,8 +10,9 @@ import polars as pl
 
 from pratique_gateway.errors import InputError
 from pratique_gateway.files.values import as_numbers
+from pratique_gateway.history.records import Records
 from pratique_gateway.ship import Ship
-from pratique_gateway.store.tables import DETAILS, OUTCOMES, POPULATIONS, STAYS, VOYAGES
+from pratique_gateway.store.tables import DETAILS
 from pratique_gateway.words import NO, YES, choose, plain
 
 #: The column of person numbers in `details`. No heading can be this, as headings are trimmed.
@@ -39,7 +41,6 @@ _AGE_BANDS = {
 }  # fmt: skip
 
 person, since = pl.col("person"), pl.col("since")
-embarked, departed = pl.col("embarked"), pl.col("departed")
 
 
 def as_role(text: pl.Expr) -> pl.Expr:
@@ -58,109 +59,81 @@ def as_yes_or_no(text: pl.Expr) -> pl.Expr:
     return text.str.to_lowercase().replace_strict(answers, default=None, return_dtype=pl.Boolean)
 
 
-class Crew:
-    """A view of one moment's facts. Ask `of` again after a change."""
+def find_people(ship: Ship, codes: pl.Series) -> pl.Series:
+    """Whom each id means, however long ago they left, or null.
 
-    def __init__(self, ship: Ship) -> None:
-        self._ledger = ship.ledger
+    It is taken as spelt, or else in any letter case if that leaves no doubt.
+    """
+    known = ship.ledger.codes_like(codes)
+    known = known.join(ship.ledger.of(DETAILS, known["person"]), on="person", how="semi")
+    known, asked = known.select("code", "person"), codes.rename("code").to_frame()
+    found = asked.join(known, on="code", how="left", maintain_order="left")["person"]
+    if known.is_empty() or not found.has_nulls():
+        return found
+    lower = pl.col("code").str.to_lowercase()
+    folded = known.with_columns(lower).unique().unique("code", keep="none")
+    loosely = asked.select(lower).join(folded, on="code", how="left", maintain_order="left")
+    return found.fill_null(loosely["person"])
+
+
+def find_person(ship: Ship, code: str) -> int | None:
+    return find_people(ship, pl.Series([code])).item()
+
+
+def people_called(ship: Ship, codes: Iterable[str]) -> list[int]:
+    """As `find_people`, but an id that is not on record is an error."""
+    asked = pl.Series(list(codes), dtype=pl.String)
+    found = find_people(ship, asked)
+    for code in asked.filter(found.is_null()):
+        raise InputError(f"Nobody on record has the id {code!r}. If they are new, embark them.")
+    return found.to_list()
+
+
+def person_called(ship: Ship, code: str) -> int:
+    return people_called(ship, [code])[0]
+
+
+def codes_of(ship: Ship, people: Iterable[int]) -> dict[int, str]:
+    """Each one's id, even where the list that brought them has since been undone."""
+    return dict(ship.ledger.codes(people).select("own", "code").rows())
+
+
+def is_rostered(ship: Ship) -> bool:
+    return ship.ledger.derive("is rostered", lambda: ship.ledger.has(DETAILS, "source = 'roster'"))
+
+
+def lists_everyone(ship: Ship) -> bool:
+    """Whether the people on record can serve as a denominator."""
+    return ship.ledger.derive("lists all", lambda: ship.ledger.has(DETAILS, "source != 'mention'"))
+
+
+class People:
+    """Those whom some `Records` cover. Ask `of` again after a change."""
+
+    def __init__(self, records: Records) -> None:
+        self._records = records
         self._details: dict[int | None, pl.DataFrame] = {}
 
     @classmethod
-    def of(cls, ship: Ship) -> Self:
-        return ship.ledger.derive("crew", lambda: cls(ship))
+    def of(cls, records: Records) -> Self:
+        return records.derive("people", lambda: cls(records))
 
     @cached_property
-    def people(self) -> pl.DataFrame:
+    def ids(self) -> pl.DataFrame:
         """Columns `person`, `code` and `source`."""
-        sources = self._ledger[DETAILS].sort("since").unique("person", keep="last")
-        codes = self._ledger.codes().filter(person == pl.col("own"))
+        sources = self._records[DETAILS].sort("since").unique("person", keep="last")
+        codes = self._records.codes.filter(person == pl.col("own"))
         return codes.join(sources, on="person", maintain_order="left").select(
             "person", "code", "source"
         )
 
     @cached_property
-    def is_rostered(self) -> bool:
-        return (self._ledger[DETAILS]["source"] == "roster").any()
-
-    @cached_property
-    def lists_everyone(self) -> bool:
-        """Whether the people on record can serve as a denominator."""
-        return (self._ledger[DETAILS]["source"] != "mention").any()
-
-    @cached_property
     def codes(self) -> dict[int, str]:
-        return dict(self.people.select("person", "code").rows())
-
-    def find(self, code: str) -> int | None:
-        """As spelt, or else in any letter case if that leaves no doubt."""
-        exact, folded = self._by_code
-        return exact.get(code, folded.get(code.lower()))
-
-    def person(self, code: str) -> int:
-        if (found := self.find(code)) is None:
-            raise InputError(f"Nobody on record has the id {code!r}. If they are new, embark them.")
-        return found
-
-    @cached_property
-    def _by_code(self) -> tuple[dict[str, int], dict[str, int]]:
-        known = (
-            self._ledger.codes().join(self.people, on="person", how="semi").select("code", "person")
-        )
-        folded = (
-            known.with_columns(pl.col("code").str.to_lowercase())
-            .unique()
-            .unique("code", keep="none")
-        )
-        return dict(known.rows()), dict(folded.rows())
-
-    @cached_property
-    def stays(self) -> pl.DataFrame:
-        """Everyone's, with null for an open end. Death or evacuation ends the one under way."""
-        stays = self.people.select("person").join(self._ledger[STAYS], on="person", how="left")
-        stays = stays.select("person", "embarked", "departed")
-        outcome, day = pl.col("outcome"), pl.col("day")
-        exits = self._ledger[OUTCOMES].filter(
-            outcome.is_in(["died", "evacuated"]), day.is_not_null()
-        )
-        if exits.is_empty():
-            return stays
-        cuts = (
-            stays.join(exits, on="person")
-            .filter((embarked <= day).fill_null(True))
-            .group_by("person", "embarked")
-            .agg(day.min())
-        )
-        return stays.join(cuts, on=["person", "embarked"], how="left", nulls_equal=True).select(
-            "person", "embarked", departed=pl.min_horizontal("departed", "day")
-        )
-
-    def aboard(self, first: int | None, last: int | None = None) -> pl.Series:
-        """Who was aboard on a day, or at any time from `first` (None: the beginning) to `last`."""
-        overlaps = _overlaps(first, first if last is None else last)
-        return self.stays.filter(overlaps)["person"].unique()
-
-    def sailed(self, start: int | None, day: int) -> pl.Series:
-        """Who has been on the voyage. Those who go ashore as it starts were on the one before."""
-        changes_over = (departed == pl.lit(start)) & embarked.ne_missing(departed)
-        stays = self.stays.filter(_overlaps(start, day), ~changes_over.fill_null(False))
-        return stays["person"].unique()
-
-    def voyage_start(self, day: int) -> int | None:
-        return self._ledger[VOYAGES].filter(pl.col("day") <= day).select(pl.max("day")).item()
-
-    def stated_populations(self, day: int) -> dict[str | None, int]:
-        """By group. They hold on later voyages, until given again or by other groups."""
-        rows = self._ledger[POPULATIONS].filter((since <= day).fill_null(True)).sort("since", "id")
-        held: dict[str | None, tuple[str | None, int]] = {}
-        for voyage in rows.partition_by("since"):
-            given = {g and group_key(g): (g, n) for g, n in voyage["grouping", "people"].rows()}
-            is_update = None not in given and given.keys() <= held.keys()
-            held = {key: was for key, was in held.items() if key and is_update} | given
-        return dict(held.values())
+        return dict(self.ids.select("person", "code").rows())
 
     def details(self, day: int | None) -> pl.DataFrame:
         """A text column for each heading, as things stood on `day` (None: at last), and PERSON."""
-        rows = self._ledger[DETAILS]
+        rows = self._records[DETAILS]
         if day is not None:  # days between two moves share one frame
             day = rows.filter(since <= day).select(since.max().fill_null(-(2**31))).item()
         if day not in self._details:
@@ -195,6 +168,18 @@ class Crew:
             return self.field(name, day)
         return details.select(person=PERSON, value=value)
 
+    def matching(self, column: str, wanted: str, day: int | None) -> pl.DataFrame:
+        """As `column`, for those who have this value in any spelling. Somebody must."""
+        values, wanted, value = self.column(column, day), wanted.strip(), pl.col("value")
+        spellings = values["value"].drop_nulls().unique().sort()
+        matches = value.is_in([text for text in spellings if group_key(text) == group_key(wanted)])
+        if (answer := wanted.lower()) in YES | NO and values.filter(matches).is_empty():
+            matches = as_yes_or_no(value) == (answer in YES)
+        if (chosen := values.filter(matches)).is_empty():
+            known = ", ".join(map(repr, spellings.head(30)))
+            raise InputError(f"Nobody has {wanted!r} under {column}. Its values include: {known}.")
+        return chosen
+
     def heading(self, field: str, day: int | None = None) -> str | None:
         return next(iter(self._headings(field, day)), None)
 
@@ -219,10 +204,6 @@ class Crew:
     def having(self, field: str, day: int | None) -> pl.Series:
         """Those for whom a yes-or-no field says yes."""
         return self.field(field, day).filter(as_yes_or_no(pl.col("value")))["person"]
-
-
-def _overlaps(first: int | None, last: int | None) -> pl.Expr:
-    return (embarked <= last).fill_null(True) & (departed >= pl.lit(first)).fill_null(True)
 
 
 def _cells(details: pl.DataFrame, heading: str) -> pl.Expr:

@@ -1,0 +1,182 @@
+"""The ship on one day of one voyage."""
+
+from functools import cached_property
+from typing import Self
+
+import polars as pl
+
+from pratique_gateway.disease.profile import Profile
+from pratique_gateway.history import illnesses, orders, whereabouts
+from pratique_gateway.history.days import today
+from pratique_gateway.history.people import People
+from pratique_gateway.history.records import Records
+from pratique_gateway.history.voyages import Voyage, voyage_on
+from pratique_gateway.ship import Ship
+from pratique_gateway.store.tables import COUNTS, ILLNESSES, NIL_RETURNS, OUTCOMES, OVERRIDES, TESTS
+
+day, person = pl.col("day"), pl.col("person")
+
+
+class History:
+    """Who was aboard, who was ill and what had been ordered. No figure works that out for itself.
+
+    It holds this voyage's people, with their earlier illnesses. Ask `of` again after a change.
+    """
+
+    def __init__(self, ship: Ship, on: int, voyage: Voyage) -> None:
+        self.ship, self.day, self.voyage = ship, on, voyage
+        self.records = Records.since(ship, voyage.start)
+        self.people = People.of(self.records)
+
+    @classmethod
+    def of(cls, ship: Ship, on: int, voyage: Voyage | None = None) -> Self:
+        """On turnaround day it is of the new voyage, unless the old one is named."""
+        chosen = voyage or voyage_on(ship, on)
+        return ship.ledger.derive(("history", on, chosen), lambda: cls(ship, on, chosen))
+
+    @classmethod
+    def at(cls, ship: Ship, now: int) -> Self:
+        return cls.of(ship, today(ship, now))
+
+    def time(self, now: int) -> int:
+        """Now, or the end of the day if that is past."""
+        clock = self.ship.clock()
+        return now if clock.day(now) <= self.day else clock.start_of(self.day + 1) - 1
+
+    @cached_property
+    def whereabouts(self) -> pl.DataFrame:
+        return whereabouts.whereabouts(self.records, self.voyage, self.day)
+
+    @cached_property
+    def sailed(self) -> pl.Series:
+        """Everyone who has been on the voyage so far."""
+        return self.whereabouts["person"]
+
+    @cached_property
+    def aboard(self) -> pl.Series:
+        return self.whereabouts.filter("aboard")["person"]
+
+    @cached_property
+    def ashore(self) -> pl.Series:
+        return self.whereabouts.drop_nulls("place")["person"]
+
+    @cached_property
+    def company(self) -> pl.Series:
+        """Those aboard, and those ashore who are still the ship's."""
+        return pl.concat([self.aboard, self.ashore]).sort()
+
+    @cached_property
+    def in_bed(self) -> pl.Series:
+        """Those who are admitted, wherever they are."""
+        return illnesses.in_bed(self.records, self.day)
+
+    def episodes(self, profile: Profile) -> pl.DataFrame:
+        """Of this voyage's people, whenever they began.
+
+        Each is `on_voyage` or earlier, and `is_current` only while its person is the ship's.
+        """
+
+        def find() -> pl.DataFrame:
+            found = illnesses.episodes_on(self.records, profile, self.day, self.in_bed)
+            return self._placed(self._of_the_company(found))
+
+        return self.records.derive(("placed", profile.name, self.day, self.voyage), find)
+
+    @cached_property
+    def other_illnesses(self) -> pl.DataFrame:
+        """As `episodes`, for the signs of illness that no watched disease explains."""
+        found = illnesses.other_illnesses(self.records, self.day, self.in_bed)
+        return self._placed(self._of_the_company(found))
+
+    @cached_property
+    def current_cases(self) -> pl.Series:
+        """Of any watched disease."""
+        found = pl.concat(map(self.episodes, self.ship.profiles.values()))
+        return found.filter("counted", "is_current")["person"].unique()
+
+    @cached_property
+    def outcomes(self) -> pl.DataFrame:
+        """This voyage's, of any illness."""
+        return self.on_voyage(self.records[OUTCOMES])
+
+    def tests(self, profile: Profile) -> pl.DataFrame:
+        """Of this voyage's people, whenever they were taken."""
+        return self.records.about(TESTS, profile).filter(person.is_in(self.sailed.implode()))
+
+    def listed(self, profile: Profile) -> pl.DataFrame:
+        """The lines of case lists that say someone is a case."""
+        return self.records.about(ILLNESSES, profile).filter(pl.col("classification") != "none")
+
+    def head_counts(self, profile: Profile) -> pl.DataFrame:
+        """Of every day and voyage."""
+        return self.records.about(COUNTS, profile)
+
+    def reported_days(self, profile: Profile) -> pl.Series:
+        """Each day about which the sick bay or a wearer has said something, in order."""
+
+        def find() -> pl.Series:
+            tables = (ILLNESSES, TESTS, OUTCOMES, OVERRIDES, COUNTS)
+            frames = [self.records.about(table, profile) for table in tables]
+            frames += [self.records.symptoms, self.records[NIL_RETURNS]]
+            return pl.concat(frame["day"] for frame in frames).drop_nulls().unique().sort()
+
+        return self.records.derive(("reported days", profile.name), find)
+
+    @property
+    def orders(self) -> pl.DataFrame:
+        """For the ship and for this voyage's people, the soonest due first."""
+        is_ours = person.is_in(self.sailed.implode()).fill_null(True)
+        return orders.orders(self.records, self.day).filter(is_ours)
+
+    def standing_orders(self, time: int) -> pl.DataFrame:
+        is_ours = person.is_in(self.company.implode()).fill_null(True)
+        return self.orders.filter(orders.in_force(time), is_ours)
+
+    def measures(self, profile: Profile, time: int) -> list[str]:
+        """Those in force. Each protects against every disease that knows it."""
+        kinds = self.orders.filter(orders.in_force(time), person.is_null())["kind"]
+        return [name for name in profile.measures if name in kinds]
+
+    def on_voyage(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Of rows with a `person`, a `day` and a `change`, those of this voyage so far."""
+        return self._placed(rows).filter("on_voyage").drop("on_voyage")
+
+    def _of_the_company(self, rows: pl.DataFrame) -> pl.DataFrame:
+        return rows.with_columns(pl.col("is_current") & person.is_in(self.company.implode()))
+
+    def _placed(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """The rows about this voyage's people that are not a later voyage's, with `on_voyage`.
+
+        An illness brought aboard belongs to the voyage that it joins. What happens on turnaround
+        day belongs to the old voyage for those who leave, and to the new one for the rest. A row
+        with no date belongs to the voyage on which it was entered, or to its person's last.
+        """
+        voyage, change = self.voyage, pl.col("change")
+        rows = rows.filter(person.is_in(self.sailed.implode()))
+        when = pl.coalesce("boarded", day) if "boarded" in rows.columns else day
+        is_earlier, is_later = pl.lit(False), pl.lit(False)
+        if voyage.start is not None:
+            is_earlier = (when < voyage.start) | (
+                (when == voyage.start) & ~self._sails_on(voyage.start)
+            )
+            is_earlier = is_earlier.fill_null(change < voyage.started_by)
+        if voyage.end is not None:
+            goes_on = self._sails_on(voyage.end)
+            is_later = (when > voyage.end) | ((when == voyage.end) & goes_on)
+            is_later = is_later.fill_null((change > voyage.ended_by) & goes_on)
+        has_happened = day <= self.day
+        if rows["day"].has_nulls():
+            has_happened = has_happened.fill_null(self._counts_undated())
+        return rows.filter(~is_later).with_columns(on_voyage=~is_earlier & has_happened)
+
+    def _sails_on(self, turnaround: int) -> pl.Expr:
+        stays = whereabouts.stays(self.records).filter(
+            whereabouts.overlaps(turnaround, turnaround), ~whereabouts.leaves_on(turnaround)
+        )
+        return person.is_in(stays["person"].implode())
+
+    def _counts_undated(self) -> bool:
+        """Only once all the voyage's days that such a row could fall on are past."""
+        days = pl.concat(map(self.reported_days, self.ship.profiles.values()))
+        last = days.filter(days <= (self.voyage.end or whereabouts.FOREVER)).max()
+        return last is None or self.day >= int(last)  # type: ignore[arg-type]

@@ -1,0 +1,155 @@
+"""Everyone's illnesses, of a watched disease or of none, and who is ill or in a bed on a day."""
+
+import polars as pl
+
+from pratique_gateway.disease.cases import (
+    LINGERING_DAYS,
+    LONGEST_ILLNESS_DAYS,
+    Findings,
+    daily_symptoms,
+    find_episodes,
+    with_fever,
+)
+from pratique_gateway.disease.profile import Profile
+from pratique_gateway.history.records import Records
+from pratique_gateway.history.whereabouts import overlaps, stays
+from pratique_gateway.store.tables import ILLNESSES, OUTCOMES, OVERRIDES, TESTS
+
+# An illness of no watched disease lasts so long, counting the day of its last symptom.
+_OTHER_ILLNESS_DAYS = 3
+
+day, person, outcome = pl.col("day"), pl.col("person"), pl.col("outcome")
+sign, recovered = pl.col("sign"), pl.col("recovered")
+
+
+def episodes(records: Records, profile: Profile) -> pl.DataFrame:
+    """See `find_episodes`. An illness that began before its person came aboard is imported.
+
+    If they were still ill as they embarked, `boarded` is that day.
+    """
+
+    def find() -> pl.DataFrame:
+        listed, *others = (
+            records.about(table, profile) for table in (ILLNESSES, TESTS, OUTCOMES, OVERRIDES)
+        )
+        found = find_episodes(profile, Findings(listed, records.symptoms, *others))
+        embarked = pl.col("embarked")
+        arrivals = (
+            found.join(stays(records), on="person")
+            .with_columns(
+                local=(embarked < day).fill_null(True),
+                is_aboard=overlaps(day, day - 1),
+                boarded=pl.when(embarked.is_between(day, "last_day")).then(embarked),
+            )
+            .group_by("person", "day")
+            .agg(pl.col("local", "is_aboard").any(), pl.min("boarded"))
+        )
+        boarded = pl.when(~pl.col("is_aboard")).then("boarded")
+        is_imported = pl.col("imported") | ~pl.col("local").fill_null(False) | boarded.is_not_null()
+        return (
+            found.join(arrivals, ["person", "day"], "left", nulls_equal=True, maintain_order="left")
+            .with_columns(imported=is_imported, boarded=boarded)
+            .drop("local", "is_aboard")
+        )
+
+    return records.derive(("episodes", profile.name), find)
+
+
+def symptom_days(records: Records, profile: Profile) -> pl.DataFrame:
+    """See `daily_symptoms`."""
+    return records.derive(
+        ("symptom days", profile.name), lambda: daily_symptoms(profile, records.symptoms)
+    )
+
+
+def in_bed(records: Records, on: int) -> pl.Series:
+    """Those who were admitted, for any illness, and have not recovered, died or been evacuated."""
+    outcomes = records[OUTCOMES]
+    admissions = outcomes.filter(outcome="hospitalised")
+    if admissions["day"].has_nulls():
+        # With no date it goes by the onset, or failing that by the day on which it was entered.
+        known = pl.concat(episodes(records, p) for p in records.ship.profiles.values())
+        onsets = known.group_by("person").agg(onset=day.max())
+        admissions = records.with_entry(admissions).join(onsets, on="person", how="left")
+        admissions = admissions.with_columns(day=pl.coalesce("day", "onset", "entry_day"))
+    admissions = admissions.filter(day.is_between(on - LONGEST_ILLNESS_DAYS, on))
+    ends = outcomes.filter(outcome != "hospitalised").select("person", ended="day")
+    over = admissions.join(ends, on="person").filter(
+        pl.col("ended").is_between(day, on).fill_null(True)
+    )
+    return admissions.join(over, on="id", how="anti")["person"].unique()
+
+
+def episodes_on(records: Records, profile: Profile, on: int, beds: pl.Series) -> pl.DataFrame:
+    """`episodes`, with whether each `is_current`: in its usual days, lingering, or in a bed."""
+    found = episodes(records, profile)
+    has_begun = day <= on
+    is_latest = day.eq_missing(day.filter(has_begun).max().over("person"))
+    is_alive = ~pl.col("died") | (pl.col("death_day") >= on).fill_null(False)
+    lasts = person.is_in(_lingering(records, profile, on).implode()) | (
+        pl.col("admitted") & person.is_in(beds.implode())
+    )
+    is_current = (has_begun & (pl.col("last_day") >= on)) | (is_latest & is_alive & lasts)
+    return found.with_columns(is_current=is_current.fill_null(False))
+
+
+def _lingering(records: Records, profile: Profile, on: int) -> pl.Series:
+    """Whose latest episode showed itself on that day or the day before.
+
+    After a recovery, only a later symptom does: a test may stay positive for weeks.
+    """
+    lately = day.is_between(on - 1, on)
+    felt = symptom_days(records, profile).filter(lately)
+    shown = records.about(TESTS, profile).filter(lately, result="positive")
+    signs = pl.concat(
+        [
+            felt.select("person", "meets", sign="day", is_felt=True),
+            shown.select("person", meets=False, sign="day", is_felt=False),
+        ]
+    )
+    onsets = episodes(records, profile).filter(day <= on).group_by("person").agg(day.max())
+    recoveries = _last_recoveries(records.about(OUTCOMES, profile), on)
+    age, usual = sign - day, profile.case_days + LINGERING_DAYS
+    return (
+        signs.join(onsets, on="person")
+        .join(recoveries, on="person", how="left")
+        .filter(
+            age.is_between(0, pl.when("meets").then(profile.episode_days).otherwise(usual) - 1),
+            (recovered < day).fill_null(True) | (pl.col("is_felt") & (sign > recovered)),
+        )["person"]
+    )
+
+
+def other_illnesses(records: Records, on: int, beds: pl.Series) -> pl.DataFrame:
+    """A row for each day by `on` with a sign of illness that no watched disease explains.
+
+    Its columns are `person`, `day`, `change`, `symptoms`, and whether it `is_current`.
+    """
+    profiles = records.ship.profiles.values()
+    fever_celsius = min(profile.fever_celsius for profile in profiles)
+    columns = ["person", "day", "change", "symptoms"]
+    felt = records.symptoms.with_columns(symptoms=with_fever(fever_celsius))
+    visits = records[ILLNESSES].filter(classification="none")
+    admitted = records[OUTCOMES].filter(outcome="hospitalised")
+    signs = pl.concat(
+        [
+            *(rows.filter(pl.col("symptoms") > 0).select(columns) for rows in (felt, visits)),
+            admitted.select(*columns[:3], symptoms=pl.lit(0, pl.Int64)),
+        ]
+    ).filter((day <= on).fill_null(True))
+    signs = signs.with_row_index("id")
+    for profile in profiles:
+        spans = episodes(records, profile).select("person", "last_day", onset="day")
+        within = day.is_between("onset", pl.col("last_day") + LINGERING_DAYS).fill_null(True)
+        signs = signs.join(signs.join(spans, on="person").filter(within), on="id", how="anti")
+    is_fresh = (day > on - _OTHER_ILLNESS_DAYS) & (recovered < day).fill_null(True)
+    is_current = is_fresh.fill_null(False) | person.is_in(beds.implode())
+    return signs.join(_last_recoveries(records[OUTCOMES], on), on="person", how="left").select(
+        *columns, is_current=is_current
+    )
+
+
+def _last_recoveries(outcomes: pl.DataFrame, on: int) -> pl.DataFrame:
+    return (
+        outcomes.filter(day <= on, outcome="recovered").group_by("person").agg(recovered=day.max())
+    )
