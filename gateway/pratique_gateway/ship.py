@@ -19,6 +19,7 @@ from pratique_gateway.errors import InputError
 from pratique_gateway.store import changes
 from pratique_gateway.store.database import create_database, open_database
 from pratique_gateway.store.ledger import Ledger
+from pratique_gateway.store.unfinished_restore import require_none
 from pratique_gateway.toml import read_toml
 from pratique_gateway.words import choose
 
@@ -52,6 +53,7 @@ class Ship:
 
     @classmethod
     def create(cls, folder: Path, settings: Settings) -> Self:
+        require_none(folder, holds_ship=False)
         if (folder / SETTINGS_FILE).exists() or (folder / DATABASE_FILE).exists():
             raise InputError(f"{folder} already holds a ship.")
         try:
@@ -125,6 +127,7 @@ def _toml(values: dict[str, object]) -> str:
 
 
 def read_settings(path: Path) -> Settings:
+    require_none(path.parent, holds_ship=os.path.exists(path))
     try:
         return Settings(**read_toml(path))
     except (FileNotFoundError, NotADirectoryError):

@@ -78,7 +78,7 @@ def test_lines_are_crossed_by_passengers_and_crew_apart_once_a_voyage(office):
     office.run(f"record symptom c1 -s diarrhoea --on {march(1)}")
     [special] = raised()
     assert "1 of 40 crew" in special
-    assert raised() == office.json("status")["alerts"] == [special]
+    assert raised() == office.json("status --on today")["alerts"] == [special]
     office.run(f"voyage --on {march(10)}")
     assert office.status("total_cases", "alerts") == (0, [])
     office.run(f"record symptom c2 -s diarrhoea --on {march(11)}")

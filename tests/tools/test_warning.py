@@ -92,6 +92,7 @@ def test_silence_after_an_outbreak_is_not_taken_for_its_easing():
 
 def test_preferences_are_checked_and_can_be_restored(tmp_path):
     office = Office(tmp_path / "ship")
+    office.embark("d", 1, "department=Deck")
     office.run("set high-share=1% minimum_manning.Deck=12 arrival=2026-03-09T08:00", "set")
     chosen = office.json("set")
     assert (chosen["high_share"], chosen["minimum_manning"]) == (0.01, {"Deck": 12})

@@ -83,8 +83,12 @@ def daily_symptoms(profile: Profile, symptoms: pl.DataFrame) -> pl.DataFrame:
     )
     follows = (person == person.shift()) & (day == day.shift() + 1)
     both = pl.col("symptoms") | pl.when(follows).then(pl.col("symptoms").shift()).otherwise(0)
-    rules = (_meets(rule, both) for rule in profile.cases.clinical)
-    return days.with_columns(meets=pl.any_horizontal(False, *rules))
+    return days.with_columns(meets=meets_definition(profile, both))
+
+
+def meets_definition(profile: Profile, symptoms: pl.Expr) -> pl.Expr:
+    """Whether these symptoms, as bits, meet any of the clinical criteria."""
+    return pl.any_horizontal(False, *(_meets(rule, symptoms) for rule in profile.cases.clinical))
 
 
 def with_fever(fever_celsius: float) -> pl.Expr:

@@ -30,7 +30,11 @@ def default_day(ship: Ship, now: int) -> int:
     if any(_has_record(ship, table, day - IDLE_DAYS, day) for table in TABLES):
         return day
     sensed = [*resolved.pair_days(ship.db), *imported_contacts.days(ship.db)]
-    known = [*sensed, resolved.last_report_day(ship.db, day), *(_last_day(ship, table, day) for table in TABLES)]
+    known = [
+        *sensed,
+        resolved.last_report_day(ship.db, day),
+        *(_last_day(ship, table, day) for table in TABLES),
+    ]
     last = max((each for each in known if each is not None and each <= day), default=day)
     return day if last >= day - IDLE_DAYS else last
 

@@ -43,7 +43,7 @@ def test_a_role_is_known_in_any_case_and_with_a_full_stop(clerk):
 
 def test_details_keep_quotes_backslashes_and_line_ends(clerk):
     clerk.load("roster", 'id,"a ""b""" / 1,"x\\""y\nz" / 2,')
-    assert groups(clerk, """--by 'a "b"'""") == {'x\\"y\nz': 1}
+    assert groups(clerk, """--by 'a "b"'""") == {'x\\"y\nz': 1, "unknown": 1}
 
 
 def test_unknown_ids_do_not_enlarge_a_roster_unasked(clerk):
@@ -190,7 +190,7 @@ def test_an_order_whose_end_has_passed_is_released(clerk):
 def test_counts_merge_by_field(clerk):
     clerk.load("counts", 'date,cases / 2026-03-01,"1,200" / Total,1200')
     assert clerk.load("counts", "date,tests / 2026-03-01,3000")["tally"] == (0, 1, 0)
-    assert clerk.lines("counts") == ["2026-03-01,covid19,,1200,,3000,,"]
+    assert clerk.lines("counts") == ["2026-03-01,covid19,,1200,,3000,,,,"]
 
 
 @pytest.mark.parametrize(
