@@ -21,7 +21,7 @@ WHO_MAY = {
     r"\w+ /(|api/session|api/events)": LOGGED_IN,
     r"GET /(bridge.*|api/(situation|orders|what-if|report.*|declaration|settings))": COMMAND,
     r"GET /(technician|api/fleet)": {"technician"},
-    r".*/(acknowledge|add-intelligence|set-preferences|start-voyage cancel-voyage|\w+-measure)": COMMAND,
+    r".*/(acknowledge|add-intelligence|set-preferences|\w+-voyage|\w+-measure)": COMMAND,
     r".*/(change-phase|\w+-silence)": {"bridge"},
     r".*/(revoke|enrol-numbered|issue-badges|set-node-settings)": {"technician"},
     r".*/assign": {"technician", "medical"},
