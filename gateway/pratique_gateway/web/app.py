@@ -16,7 +16,7 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from pratique_gateway.actions.change import NotAllowedError
-from pratique_gateway.errors import InputError, UnavailableError
+from pratique_gateway.errors import InputError, QuestionError, UnavailableError
 from pratique_gateway.reports.html import STYLES
 from pratique_gateway.web import views
 from pratique_gateway.web.models import Refusal
@@ -112,6 +112,8 @@ async def _refuse(request: Request, error: Exception) -> Response:
             status, text = 422, f"{name}: {fault['msg'].removeprefix('Value error, ')}."
         case NotAllowedError():
             status, text = 403, str(error)
+        case QuestionError():
+            status, text = 409, str(error)
         case sqlite3.OperationalError():
             status, text = 503, f"The records cannot be reached just now: {error}."
         case UnavailableError():

@@ -35,6 +35,14 @@ def test_a_result_takes_someone_off_the_test_list_at_once_and_undo_puts_them_bac
     assert look() == (listed, cases)
 
 
+def test_a_question_is_a_409_that_changes_nothing_until_it_is_confirmed(callers):
+    doctor = callers["medical"]
+    doctor.act("order-people", people=["zq21"], kind="quarantine")
+    assert "is not due to end" in doctor.act("release-people", 409, people=["zq21"])["error"]
+    done = doctor.act("release-people", people=["zq21"], confirmed=True)
+    assert done["said"] == ["Released from quarantine for COVID-19: zq21."]
+
+
 def test_the_log_says_who_looked_and_who_changed_by_whatever_way(site, callers):
     doctor = callers["medical"]
     do(site.ship, RecordFindings(people=["zq20"], findings="headache"), now=NOON + 1)

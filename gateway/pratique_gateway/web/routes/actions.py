@@ -74,17 +74,14 @@ router = APIRouter(prefix="/api/actions", tags=["actions"])
 class Done(BaseModel):
     change: int | None = Field(description="Null if things were so already.")
     can_be_undone: bool = Field(description="By this user.")
+    said: list[str] = Field(description="What it did, and to whom.")
 
 
 def _do(ship: Ship, action: Action, actor: Actor, now: int) -> Done:
-    before = changes.latest(ship.db)
-    perform(ship, [action], actor, now)
-    since = changes.log(ship.db, changes.latest(ship.db) - before)
-    ours = (c.id for c in since if (c.actor, c.summary) == (actor.name, action.summary))
-    if (change := next(ours, None)) is None:
-        return Done(change=None, can_be_undone=False)
-    may_undo = bool(set(undo.Undo.roles) & set(actor.roles))
-    return Done(change=change, can_be_undone=may_undo and changes.can_be_undone(ship.db, change))
+    receipt = perform(ship, [action], actor, now)
+    change, may_undo = receipt.change, bool(set(undo.Undo.roles) & set(actor.roles))
+    can_be_undone = change is not None and may_undo and changes.can_be_undone(ship.db, change)
+    return Done(change=change, can_be_undone=can_be_undone, said=receipt.said)
 
 
 def _add(model: type[Action]) -> None:

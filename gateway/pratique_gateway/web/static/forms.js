@@ -56,6 +56,10 @@ export async function call(address, body, method = "POST") {
   });
   const answer = await response.json().catch(() => ({}));
   if (response.status === 413) throw new Error("That is too large.");
+  if (response.status === 409 && !isFile) {
+    if (!(await confirmed(answer.error))) throw new Error("Nothing was changed.");
+    return call(address, { ...body, confirmed: true }, method);
+  }
   if (!response.ok) throw new Error(answer.error ?? `The gateway failed (${response.status}).`);
   return answer;
 }
@@ -96,7 +100,7 @@ async function act(source, fields) {
     complaint?.replaceChildren();
     if (source.reset && !("keep" in source.dataset)) source.reset();
     source.querySelector("[autofocus]")?.focus({ preventScroll: true });
-    toast(answer.change === null ? "That was so already." : done ?? "Done.", {
+    toast(answer.change === null ? "That was so already." : answer.said?.join(" ") || done || "Done.", {
       change: answer.can_be_undone && answer.change,
     });
     refresh();
