@@ -9,6 +9,7 @@ from harness import Worn, meet
 from pratique_gateway.actions.crew import Merge
 from pratique_gateway.actions.imports import contacts
 from pratique_gateway.actions.undo import Undo
+from pratique_gateway.errors import InputError
 from pratique_gateway.files.writing import write_table
 from pratique_gateway.reports.contact_export import contact_rows
 
@@ -47,11 +48,23 @@ def test_a_second_file_corrects_or_adds_and_can_be_undone(office, first, second,
     assert office.seconds() == before
 
 
-def test_a_file_sent_again_without_a_row_withdraws_it(office):
+def test_a_file_sent_again_without_a_row_withdraws_it_only_when_told(office):
     office.take(totals("x,y,1", "x,z,2", "y,z,3", "x,typo,4"), "log.csv")
-    report = office.take(totals("x,y,1", "x,z,2", "y,z,5", "x,q,4"), "log.csv")
-    assert (report.unchanged, report.updated, report.added, report.withdrawn) == (2, 1, 1, 1)
-    assert office.seconds() == {"2 x y": 60, "2 x z": 120, "2 y z": 300, "2 q x": 240}
+    office.take(totals("p,q,1"), "other.csv")
+    again = totals("x,y,1", "x,z,2", "y,z,5", "x,q,4")
+    report = office.take(again, "log.csv")
+    assert (report.unchanged, report.updated, report.added, report.withdrawn) == (2, 1, 1, 0)
+    assert "--replace" in report.notes[-1]
+    with pytest.raises(InputError, match=r"log\.csv, other\.csv"):
+        office.take(again, "new.csv", replace=True)
+    assert office.take(again, "log.csv", replace=True).withdrawn == 1
+    assert office.seconds() == {"2 x y": 60, "2 x z": 120, "2 y z": 300, "2 q x": 240, "2 p q": 60}
+
+
+def test_a_correction_under_another_name_replaces_the_only_file_for_its_days(office):
+    office.take(totals("x,y,1", "x,z,2", "y,z,3"), "log.csv")
+    assert office.take(totals("x,y,1"), "log-2.csv", replace=True).withdrawn == 2
+    assert office.seconds() == {"2 x y": 60}
 
 
 def test_a_few_late_rows_under_the_same_name_withdraw_nothing(office):

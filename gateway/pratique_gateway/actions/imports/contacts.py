@@ -37,8 +37,9 @@ def import_contacts(job: Job) -> None:
     file, report = ContactRows(job), job.report
     with job.changing() as change:
         people = _people(job, change, file)
-        revision = _Revision(job, change, file.last_row)
         days = sorted(file.days)
+        earlier = _earlier_file(job, [day + nth for day in days for nth in range(period)])
+        revision = _Revision(job, change, file.last_row, earlier)
         for done, day in enumerate(days, 1):
             parts = file.days.pop(day)
             for place, part in enumerate(parts):
@@ -64,6 +65,20 @@ def _period_days(job: Job) -> int:
     if last - first >= MAX_PERIOD_DAYS:
         raise InputError(f"--over may cover at most {MAX_PERIOD_DAYS} days.")
     return last - first + 1
+
+
+def _earlier_file(job: Job, days: list[int]) -> str:
+    """The name of the file that this one may correct: its own, or the only one for these days."""
+    name = job.report.file
+    if not job.options.replace:
+        return name
+    names = {file for day in days for file, _ in imported_contacts.layers(job.ship.db, day)}
+    if name not in names and len(names) > 1:
+        raise InputError(
+            f"These days have contacts from {', '.join(sorted(names))}. To --replace one, give "
+            "this file its name."
+        )
+    return name if name in names else next(iter(names), name)
 
 
 def _share(claim: Claim, nth: int, days: int) -> Claim:
@@ -135,10 +150,11 @@ def _shards(parts: list[Rows], last_person: int) -> Iterator[Rows]:
 
 
 class _Revision:
-    def __init__(self, job: Job, change: Change, last_row: int) -> None:
+    def __init__(self, job: Job, change: Change, last_row: int, earlier: str) -> None:
         self._db, self._change, self._report = job.ship.db, change.id, job.report
         self._fates = np.full(last_row + 1, _SKIPPED, dtype=np.uint8)
-        # Of what an earlier file of this name brought: how much is here again, and what is not.
+        self._earlier, self._replaces = earlier, job.options.replace
+        # Of what the earlier file brought: how much is here again, and what is not.
         self._restated = 0
         self._dropped: dict[int, Integers] = {}
 
@@ -149,9 +165,7 @@ class _Revision:
     def revise(self, day: int, found: list[Claim]) -> None:
         if not found:
             return
-        old, its_own = spells.standing(self._db, day, self._report.file)
-        # A file that moves on in time does not withdraw its past.
-        begins = 0 if self._dropped else min(_earliest(claim.spells) for claim in found)
+        old, its_own = spells.standing(self._db, day, self._earlier)
         stands = np.ones(len(old), dtype=np.bool_)
         for are_totals in (True, False):  # totals first, since each replaces its pair's whole day
             layer = []
@@ -161,23 +175,25 @@ class _Revision:
                 rivals = old.take(near)
                 fates, named = _compare(rivals, claim.spells), spells.named_by(claim.spells, rivals)
                 self._fates[claim.rows] = np.maximum(self._fates[claim.rows], fates[claim.places])
-                restated = its_own[near] & named & (spells.starts_of(rivals) >= begins)
-                self._restated += int(np.count_nonzero(restated))
+                self._restated += int(np.count_nonzero(its_own[near] & named))
                 its_own[near] &= ~named
                 is_news = fates != _UNCHANGED
                 layer.append(claim.spells if is_news.all() else claim.spells.compress(is_news))
                 stands[near] = ~spells.named_by(layer[-1], rivals)
             self._write(day, layer)
-        dropped = old.compress(its_own)
-        self._dropped[day] = dropped["key"][spells.starts_of(dropped) >= begins]
+        self._dropped[day] = old["key"][its_own]
 
     def finish(self) -> None:
-        """A file that has the name and most of the contacts of an earlier one is its correction."""
         report, dropped = self._report, sum(map(len, self._dropped.values()))
-        if self._restated > dropped:
+        if self._replaces:
             report.withdrawn = dropped
             for day, keys in self._dropped.items():
                 self._write(day, [make_spells(keys, np.zeros_like(keys))])
+        elif self._restated > dropped > 0:
+            report.notes.append(
+                f"Contacts of the earlier {self._earlier} that this one lacks were kept: "
+                f"{dropped:,}. If they were mistakes, import it again with --replace."
+            )
         skipped = report.skipped.rows()
         self._fates[skipped[: np.searchsorted(skipped, len(self._fates))]] = _SKIPPED
         report.skipped.add(np.flatnonzero(self._fates == _REPEAT), "repeats an earlier row")
