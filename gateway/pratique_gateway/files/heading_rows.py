@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable
-from itertools import accumulate, zip_longest
+from itertools import zip_longest
 
 from pratique_gateway.files.grids import Rows
 from pratique_gateway.files.sheet import BLANKS, NO_VALUE
@@ -78,8 +78,9 @@ def _joined(upper: list[str], lower: list[str], is_known: IsKnown) -> list[str] 
     if any(FIGURE.fullmatch(cell) or is_date(cell) for cell in _filled(lower)):
         return None
     # Text has no merged cells: a heading stands over the blanks to its right.
-    aboves = [above for above, _ in pairs]
-    groups = list(accumulate(aboves, lambda left, above: above or left))
+    groups: list[str] = []
+    for above, _ in pairs:
+        groups.append(above or "".join(groups[-1:]))
     widths = Counter(group for group, (_, cell) in zip(groups, pairs, strict=True) if cell)
     copies = Counter(lower)
     headings, is_needed, has_groups = [], first[1] in ("", first[0]), False

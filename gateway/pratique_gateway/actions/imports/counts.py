@@ -1,67 +1,64 @@
-"""Daily head counts, for the whole ship or by group."""
-
-import re
+"""Head counts by day, week or month, for the whole ship or by group."""
 
 import polars as pl
 
 from pratique_gateway.actions.imports import diagnoses
+from pratique_gateway.actions.imports.counts_columns import (
+    COUNTED,
+    FIELDS,
+    FIGURES,
+    RUNNING,
+    Columns,
+    added_up,
+    ask_if_running,
+    counted_columns,
+    is_chosen,
+)
 from pratique_gateway.actions.imports.job import Job
 from pratique_gateway.actions.imports.populations import write_populations
 from pratique_gateway.actions.imports.rows import Rows
+from pratique_gateway.clock import to_date
 from pratique_gateway.errors import InputError
 from pratique_gateway.files import values
-from pratique_gateway.files.headings import either_way
-from pratique_gateway.history.people import as_role
+from pratique_gateway.files.headings import no_column
+from pratique_gateway.files.periods import PERIODS, read_periods
+from pratique_gateway.files.sheet import map_option
 from pratique_gateway.history.voyages import voyage_on
 from pratique_gateway.history.whereabouts import stated_populations
 from pratique_gateway.store.tables import COUNTS
-from pratique_gateway.words import choose, plain
+from pratique_gateway.words import plain
 
-FIELDS = {
-    "date": f"{either_way('onset report reporting test', 'date day')} dates day onset",
-    "new": "newcases casesnew dailycases dailynewcases cases incidence onsets newonsets newill "
-    "numberofcases noofcases casecount ncases confirmed confirmedcases count n i",
-    "active": "activecases current currentcases inbed confinedtobed prevalence sicklist",
-    "tested": "tests newtests testsdone testsperformed numbertested peopletested ntests samples",
-    "positive": "pos positives positivetests testspositive newpositives testedpositive npositive",
-    "cumulative": "cumulativecases casescumulative cumcases runningtotal totalcases casestotal "
-    "casestodate totaltodate cumulativetotal",
-    "population": "aboard onboard peopleaboard pob crewsize",
-    "group": "grouping role category type department",
-    **diagnoses.DISEASE_FIELD,
-}
-_COUNTED = ("new", "active", "tested", "positive")
-_RUNNING = re.compile(r"(?i)(?<![a-z])cum|running|to.?date")
 _EVERYONE = ("all", "total", "everyone", "overall")
-_SUSPICIOUS_RISES = 7
+_LONGEST_DAYS = 366
+_SUSPICIOUS_WEEKS = 4
+_SERIES = ("disease", "grouping")
 
-day, grouping, new = pl.col("day"), pl.col("grouping"), pl.col("new")
+day, grouping = pl.col("day"), pl.col("grouping")
+end = day + pl.col("days").fill_null(1)
 
 
 def import_counts(job: Job) -> None:
-    rows = Rows(job, FIELDS, "date")
-    _set_running_totals_apart(rows)
-    wide = _group_columns(rows)
-    if not (wide or rows.found.keys() & {*_COUNTED, "cumulative"}):
-        raise InputError(
-            f"{rows.sheet.name} has no column that reads as {', '.join(_COUNTED)} or cumulative. "
-            "Name one with --map new=COLUMN, or each group's new cases with --group NAME=COLUMN. "
-            f"The headings left are: {', '.join(rows.unread()[:40]) or 'none'}."
-        )
-    for heading in rows.unread():
-        rows.read_as(heading, "not used")
-    frame = diagnoses.diseases(rows, _long(rows, wide))
+    rows = Rows(job, FIELDS)
+    dated = _periods(rows)
+    columns = counted_columns(rows)
+    frame = diagnoses.diseases(rows, _long(rows, dated, columns))
     populations = frame.filter(pl.col("population") > 0).sort("day")
     frame = rows.skip(frame, day.is_null(), "has no date")
-    has_counts = pl.any_horizontal(pl.col(*_COUNTED, "cumulative").is_not_null())
+    has_counts = pl.any_horizontal(pl.col(FIGURES).is_not_null())
     frame = rows.skip(frame, ~has_counts, "has no count")
     frame = rows.skip_rivals(frame, COUNTS.key)
-    standing = job.ship.ledger[COUNTS]
-    if "cumulative" in rows.found:
-        frame = _differenced(rows, frame, standing)
-    merged = frame.join(standing, COUNTS.key, "left", suffix="_old", nulls_equal=True)
-    merged = merged.with_columns(pl.coalesce(name, f"{name}_old") for name in _COUNTED)
+    ask_if_running(rows, columns, frame)
     with job.changing() as change:
+        standing = job.ship.ledger[COUNTS]
+        if job.options.replace:
+            gone = _replaced(frame, standing)
+            job.ship.ledger.retract(change.id, COUNTS, gone["id"])
+            job.report.withdrawn, standing = len(gone), standing.join(gone, "id", "anti")
+        _check_overlaps(rows, frame, standing)
+        for field in RUNNING:
+            frame = _differenced(rows, columns, field, frame, standing)
+        merged = frame.join(standing, COUNTS.key, "left", suffix="_old", nulls_equal=True)
+        merged = merged.with_columns(pl.coalesce(name, f"{name}_old") for name in COUNTED)
         rows.write(change, COUNTS, merged)
         stated = dict(populations.select("grouping", "population").rows()) | job.options.population
         before = stated_populations(job.ship, job.dates.today)
@@ -72,58 +69,47 @@ def import_counts(job: Job) -> None:
         rows.tally(pl.concat([frame, alone]))
 
 
-def _set_running_totals_apart(rows: Rows) -> None:
-    """`Cases (cumulative)` is not `cases`."""
-    for field in _COUNTED:
-        if _RUNNING.search(heading := rows.found.get(field, "")):
-            del rows.found[field], rows.job.report.columns[heading]
-            if field == "new" and rows.found.setdefault("cumulative", heading) == heading:
-                rows.read_as(heading, "cumulative")
+def _periods(rows: Rows) -> pl.DataFrame:
+    """A frame with `day` and `days`, from the finest of the columns that say when."""
+    sheet, found = rows.sheet, rows.found
+    fields = sorted((f for f in PERIODS if f in found), key=lambda f: not is_chosen(rows, f))
+    if not fields:
+        raise no_column(sheet.name, list(sheet.cells), "date")
+    heading = found[fields[0]]
+    for other in fields[1:]:
+        del rows.job.report.columns[found[other]]
+    dated = rows.frame(**read_periods(rows.job.dates, sheet, heading, fields[0]).to_dict())
+    if "days" in found:
+        days = values.counts(sheet, found["days"])
+        why = "is not how many days the row covers. If the column means something else, rename it."
+        sheet.check(found["days"], ~days.is_between(1, _LONGEST_DAYS), why)
+        return dated.with_columns(days=pl.coalesce(days, "days").replace(1, None))
+    gaps = dated["day"].drop_nulls().unique().sort().diff().drop_nulls()
+    is_weekly = (gaps == 7).all() and len(gaps) + 1 >= (2 if "week" in found else _SUSPICIOUS_WEEKS)
+    is_only_active = found.keys() & FIGURES == {"active"}
+    if is_weekly and not (dated["days"].count() or is_only_active or is_chosen(rows, "date")):
+        raise InputError(
+            f"{sheet.name}: the dates are a week apart. If each begins its row's week, give "
+            f"{map_option('week', heading)}; if it ends it, {map_option('week_ending', heading)}; "
+            f"and if each row is one day's, {map_option('date', heading)}."
+        )
+    return dated
 
 
-def _group_columns(rows: Rows) -> dict[str, list[str]]:
-    named = rows.job.options.group
-    unread = pl.Series(rows.unread(), dtype=pl.String)
-    roles = pl.select(as_role(pl.lit(unread))).to_series()
-    if not named and sorted(roles.drop_nulls()) == ["crew", "passengers"]:
-        named = [(role, heading) for role, heading in zip(roles, unread, strict=True) if role]
-    groups: dict[str, list[str]] = {}
-    for name, column in dict.fromkeys(named):
-        heading = choose(column.strip(), rows.sheet.cells, "column")
-        if _RUNNING.search(heading):
-            raise InputError(f"--group takes new cases, but {heading!r} is a running total.")
-        groups.setdefault(name, []).append(heading)
-        rows.found = {field: h for field, h in rows.found.items() if h != heading}
-        rows.read_as(heading, f"new, for {name}")
-    return groups
-
-
-def _long(rows: Rows, wide: dict[str, list[str]]) -> pl.DataFrame:
-    """A row for each day and group."""
-    sheet, dated = rows.sheet, rows.frame(day=rows.moments("date")["day"])
-    counts = {
-        field: values.counts(sheet, rows.found[field]) if field in rows.found else pl.lit(None)
-        for field in (*_COUNTED, "cumulative", "population")
-    }
+def _long(rows: Rows, dated: pl.DataFrame, columns: Columns) -> pl.DataFrame:
+    """A row for each period and group."""
+    groups: dict[str | None, dict[str, pl.Series]] = {None: {}}
+    for (name, field), headings in columns.items():
+        group = None if name and plain(name) in _EVERYONE else name
+        groups.setdefault(group, {})[field] = added_up(rows, headings)
+    nothing = dict.fromkeys((*FIGURES, "population"), pl.lit(None, pl.Int64))
     parts = [
-        dated.with_columns(grouping=rows.text("group"), **counts).cast(
-            dict.fromkeys(counts, pl.Int64)
-        )
+        dated.with_columns(grouping=pl.lit(name) if name else rows.text("group"), **nothing | said)
+        for name, said in groups.items()
     ]
-    if "positive" in rows.found:
-        excess = parts[0]["positive"] > parts[0]["tested"]
-        rows.note(dated.filter(excess), "Days with more positive than tested")
-    rises = parts[0].sort("day")["new"].drop_nulls().diff()
-    if (rises >= 0).all() and (rises > 0).sum() >= _SUSPICIOUS_RISES:
-        rows.job.report.notes.append(
-            "New cases never fall. For running totals, undo and --map cumulative=COLUMN."
-        )
-    for name, headings in wide.items():
-        columns = [pl.lit(values.counts(sheet, heading)) for heading in headings]
-        said = pl.any_horizontal(column.is_not_null() for column in columns)
-        total = pl.when(said).then(pl.sum_horizontal(columns))
-        parts.append(dated.with_columns(grouping=pl.lit(name), new=total))
-    frame = pl.concat(parts, how="diagonal").sort("row", maintain_order=True)
+    frame = pl.concat(parts).sort("row", maintain_order=True)
+    excess = frame.filter(pl.col("positive") > pl.col("tested"))
+    rows.note(excess, "Days with more positive than tested")
     spellings: dict[str, str | None] = dict.fromkeys(_EVERYONE)
     names = pl.concat([rows.job.ship.ledger[COUNTS]["grouping"], frame["grouping"]])
     for name in names.drop_nulls().unique(maintain_order=True):
@@ -133,31 +119,66 @@ def _long(rows: Rows, wide: dict[str, list[str]]) -> pl.DataFrame:
     )
 
 
-def _differenced(rows: Rows, frame: pl.DataFrame, standing: pl.DataFrame) -> pl.DataFrame:
-    """Where a day has only a running total, its new cases are the rise since the one before."""
-    heading, parts = rows.found["cumulative"], [frame.clear()]
+def _replaced(frame: pl.DataFrame, standing: pl.DataFrame) -> pl.DataFrame:
+    """What stands for the file's groups, between its first day and its last, and is not in it."""
+    first, last = frame.select(day.min(), end.max().alias("end")).row(0)
+    within = standing.join(frame, _SERIES, "semi", nulls_equal=True)
+    within = within.filter(end > pl.lit(first, pl.Int64), day < pl.lit(last, pl.Int64))
+    return within.join(frame, [*COUNTS.key, "days"], "anti", nulls_equal=True)
+
+
+def _check_overlaps(rows: Rows, frame: pl.DataFrame, standing: pl.DataFrame) -> None:
+    """A week and one of its days would count the same people twice."""
+    period = [*COUNTS.key, "days"]
+    own = frame.select(period)
+    for periods, what in (
+        (own, "another of its rows."),
+        (
+            pl.concat([own, standing.select(period)]).unique(),
+            "counts on record for other periods. To withdraw those, give --replace.",
+        ),
+    ):
+        clashes = periods.sort("day").filter(day < end.cum_max().shift().over(_SERIES))
+        if len(clashes):
+            when = to_date(clashes["day"][0])
+            raise InputError(f"{rows.sheet.name} covers {when}, and so does {what}")
+
+
+def _differenced(
+    rows: Rows, columns: Columns, field: str, frame: pl.DataFrame, standing: pl.DataFrame
+) -> pl.DataFrame:
+    """Where a day has only a running total, its own number is the rise since the one before."""
+    running = RUNNING[field]
+    if not frame[running].count():
+        return frame
+    headings = {plain(g or ""): hs[0] for (g, f), hs in columns.items() if f == running}
+    parts = [frame.clear()]
     voyage = pl.lit(voyage_on(rows.job.ship, frame.select(day.min()).item() or 0).start)
-    for (disease, group), part in frame.sort("day").group_by("disease", "grouping"):
+    for (disease, group), part in frame.sort("day").group_by(_SERIES):
         earlier = standing.filter(
             grouping.eq_missing(group),
             day < part["day"][0],
             (day >= voyage).fill_null(True),
             disease=disease,
         )
-        total, news = earlier["new"].sum(), []
-        for row, stated, running in part.select("row", "new", "cumulative").rows():
-            if stated is None and running is not None:
-                if running < total:
+        total, rises = earlier[field].sum(), []
+        for row, stated, so_far in part.select("row", field, running).rows():
+            if stated is None and so_far is not None:
+                if so_far < total:
+                    heading = headings.get(plain(group or "")) or headings[""]
                     why = (
-                        "is less than the total before it. For daily counts give --map new=COLUMN."
+                        f"is less than the total before it, {total:,}. If that was too high, "
+                        "correct it. Only if the column holds each day's own number, give "
+                        f"{map_option(field, heading)}."
                     )
                     rows.sheet.check(heading, rows.sheet.rows == row, why)
-                stated = running - total
-            total = total + (stated or 0) if running is None else running
-            news.append(stated)
-        parts.append(part.with_columns(new=pl.Series(news, dtype=pl.Int64)))
+                stated = so_far - total
+            total = total + (stated or 0) if so_far is None else so_far
+            rises.append(stated)
+        parts.append(part.with_columns(pl.Series(field, rises, dtype=pl.Int64)))
+    risen = frame.filter(pl.col(field).is_null(), pl.col(running).is_not_null())
     rows.note(
-        frame.filter(new.is_null() & pl.col("cumulative").is_not_null()),
-        f"Days whose new cases are the rise in {heading!r}",
+        risen.unique("row").sort("row"),
+        f"Days read as the rise in {' and '.join(map(repr, headings.values()))}",
     )
     return pl.concat(parts)
