@@ -1,5 +1,7 @@
 """The ship's day. Times are Unix seconds, and days are counted from 1970-01-01."""
 
+import re
+from pratique_gateway.errors import InputError
 from datetime import UTC, date, datetime, timedelta
 
 import numpy as np
@@ -7,6 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 
 DAY_S = 86400
 _EPOCH = date(1970, 1, 1)
+#: The time from which a new ship's first zone holds.
+LONG_AGO = -(2**33)
 _ALWAYS = -(2**62)
 
 
@@ -28,6 +32,18 @@ def to_datetime(time: int) -> datetime:
 
 def iso_time(time: int) -> str:
     return to_datetime(time).isoformat()
+
+
+def parse_utc_offset(text: str) -> int:
+    found = re.fullmatch(r"(?:UTC|GMT)?([+-]?)(\d{1,2})(?::?([0-5]\d))?", text.strip().upper())
+    if not found:
+        raise InputError(f"{text!r} is not an offset from UTC. Write UTC+10, or UTC-03:30.")
+    sign, hours, minutes = found.groups()
+    return (int(hours) * 3600 + int(minutes or 0) * 60) * (-1 if sign == "-" else 1)
+
+
+def utc_offset_text(east_s: int) -> str:
+    return f"UTC{'-' if east_s < 0 else '+'}{abs(east_s) // 3600:02}:{abs(east_s) // 60 % 60:02}"
 
 
 class ShipClock:

@@ -1,5 +1,6 @@
 """Making a ship's folder."""
 
+from pratique_gateway.clock import LONG_AGO
 import re
 import shutil
 from pathlib import Path
@@ -12,7 +13,6 @@ from pratique_gateway.errors import InputError
 from pratique_gateway.ship import Settings, Ship
 from pratique_gateway.words import plain
 
-_LONG_AGO = -(2**33)
 
 
 def commission(
@@ -30,7 +30,7 @@ def commission(
     ]
     name = name or re.sub(r"[^A-Za-z0-9]+", "-", folder.resolve().name).strip("-")[:40] or "ship"
     settings = validated(Settings, {"name": name, "diseases": places})
-    clock = validated(SetClock, {"utc_offset_s": utc_offset_s, "since": to_datetime(_LONG_AGO)})
+    clock = validated(SetClock, {"utc_offset_s": utc_offset_s, "since": to_datetime(LONG_AGO)})
     ship = Ship.create(folder, settings)
     for source, place in zip(sources, places, strict=True):
         if source != place and Path(source).resolve() != (folder / place).resolve():

@@ -10,7 +10,7 @@ from pratique_gateway.history import illnesses, orders, whereabouts
 from pratique_gateway.history.days import today
 from pratique_gateway.history.people import People
 from pratique_gateway.history.records import Records
-from pratique_gateway.history.voyages import Voyage, voyage_on
+from pratique_gateway.history.voyages import Voyage, voyage_called, voyage_on
 from pratique_gateway.ship import Ship
 from pratique_gateway.store.tables import COUNTS, ILLNESSES, NIL_RETURNS, OUTCOMES, OVERRIDES, TESTS
 
@@ -37,6 +37,12 @@ class History:
     @classmethod
     def at(cls, ship: Ship, now: int) -> Self:
         return cls.of(ship, today(ship, now))
+
+    @classmethod
+    def of_voyage(cls, ship: Ship, name: str | None, now: int) -> Self:
+        """As the named voyage ended. With no name, or one that is under way, as it stands."""
+        voyage = voyage_called(ship, name) if name else None
+        return cls.of(ship, voyage.end, voyage) if voyage and voyage.end else cls.at(ship, now)
 
     def time(self, now: int) -> int:
         """Now, or the end of the day if that is past."""
@@ -77,7 +83,7 @@ class History:
         """
 
         def find() -> pl.DataFrame:
-            found = illnesses.episodes_on(self.records, profile, self.day, self.in_bed)
+            found = illnesses.episodes_on(self.records, profile, self.voyage, self.day, self.in_bed)
             return self._placed(self._of_the_company(found))
 
         return self.records.derive(("placed", profile.name, self.day, self.voyage), find)
@@ -85,7 +91,7 @@ class History:
     @cached_property
     def other_illnesses(self) -> pl.DataFrame:
         """As `episodes`, for the signs of illness that no watched disease explains."""
-        found = illnesses.other_illnesses(self.records, self.day, self.in_bed)
+        found = illnesses.other_illnesses(self.records, self.voyage, self.day, self.in_bed)
         return self._placed(self._of_the_company(found))
 
     @cached_property
@@ -128,6 +134,15 @@ class History:
         is_ours = person.is_in(self.sailed.implode()).fill_null(True)
         return orders.orders(self.records, self.day).filter(is_ours)
 
+    @property
+    def voyage_orders(self) -> pl.DataFrame:
+        """Those that were in force at any time on the voyage so far."""
+        clock, start = self.ship.clock(), self.voyage.start
+        began = pl.lit(None if start is None else clock.start_of(start))
+        return self.orders.filter(
+            pl.col("since") < clock.start_of(self.day + 1), (pl.col("ended") > began).fill_null(True)
+        )
+
     def standing_orders(self, time: int) -> pl.DataFrame:
         is_ours = person.is_in(self.company.implode()).fill_null(True)
         return self.orders.filter(orders.in_force(time), is_ours)
@@ -163,7 +178,7 @@ class History:
         if voyage.end is not None:
             goes_on = self._sails_on(voyage.end)
             is_later = (when > voyage.end) | ((when == voyage.end) & goes_on)
-            is_later = is_later.fill_null((change > voyage.ended_by) & goes_on)
+            is_later = is_later.fill_null((change >= voyage.ended_by) & goes_on)
         has_happened = day <= self.day
         if rows["day"].has_nulls():
             has_happened = has_happened.fill_null(self._counts_undated())

@@ -1,5 +1,6 @@
 """Everyone's illnesses, of a watched disease or of none, and who is ill or in a bed on a day."""
 
+from pratique_gateway.history.voyages import Voyage
 import polars as pl
 
 from pratique_gateway.disease.cases import (
@@ -22,16 +23,20 @@ day, person, outcome = pl.col("day"), pl.col("person"), pl.col("outcome")
 sign, recovered = pl.col("sign"), pl.col("recovered")
 
 
-def episodes(records: Records, profile: Profile) -> pl.DataFrame:
+def episodes(records: Records, profile: Profile, voyage: Voyage | None = None) -> pl.DataFrame:
     """See `find_episodes`. An illness that began before its person came aboard is imported.
 
-    If they were still ill as they embarked, `boarded` is that day.
+    If they were still ill as they embarked, `boarded` is that day. Given a voyage, it leaves out
+    the undated cases of earlier ones, which must not be taken for part of a later illness.
     """
+
+    since_change = voyage.started_by if voyage else 0
 
     def find() -> pl.DataFrame:
         listed, *others = (
             records.about(table, profile) for table in (ILLNESSES, TESTS, OUTCOMES, OVERRIDES)
         )
+        listed = listed.filter(day.is_not_null() | (pl.col("change") >= since_change))
         found = find_episodes(profile, Findings(listed, records.symptoms, *others))
         embarked = pl.col("embarked")
         arrivals = (
@@ -52,7 +57,7 @@ def episodes(records: Records, profile: Profile) -> pl.DataFrame:
             .drop("local", "is_aboard")
         )
 
-    return records.derive(("episodes", profile.name), find)
+    return records.derive(("episodes", profile.name, since_change), find)
 
 
 def symptom_days(records: Records, profile: Profile) -> pl.DataFrame:
@@ -80,20 +85,20 @@ def in_bed(records: Records, on: int) -> pl.Series:
     return admissions.join(over, on="id", how="anti")["person"].unique()
 
 
-def episodes_on(records: Records, profile: Profile, on: int, beds: pl.Series) -> pl.DataFrame:
+def episodes_on(records: Records, profile: Profile, voyage: Voyage, on: int, beds: pl.Series) -> pl.DataFrame:
     """`episodes`, with whether each `is_current`: in its usual days, lingering, or in a bed."""
-    found = episodes(records, profile)
+    found = episodes(records, profile, voyage)
     has_begun = day <= on
     is_latest = day.eq_missing(day.filter(has_begun).max().over("person"))
     is_alive = ~pl.col("died") | (pl.col("death_day") >= on).fill_null(False)
-    lasts = person.is_in(_lingering(records, profile, on).implode()) | (
+    lasts = person.is_in(_lingering(records, profile, found, on).implode()) | (
         pl.col("admitted") & person.is_in(beds.implode())
     )
     is_current = (has_begun & (pl.col("last_day") >= on)) | (is_latest & is_alive & lasts)
     return found.with_columns(is_current=is_current.fill_null(False))
 
 
-def _lingering(records: Records, profile: Profile, on: int) -> pl.Series:
+def _lingering(records: Records, profile: Profile, found: pl.DataFrame, on: int) -> pl.Series:
     """Whose latest episode showed itself on that day or the day before.
 
     After a recovery, only a later symptom does: a test may stay positive for weeks.
@@ -107,7 +112,7 @@ def _lingering(records: Records, profile: Profile, on: int) -> pl.Series:
             shown.select("person", meets=False, sign="day", is_felt=False),
         ]
     )
-    onsets = episodes(records, profile).filter(day <= on).group_by("person").agg(day.max())
+    onsets = found.filter(day <= on).group_by("person").agg(day.max())
     recoveries = _last_recoveries(records.about(OUTCOMES, profile), on)
     age, usual = sign - day, profile.case_days + LINGERING_DAYS
     return (
@@ -120,7 +125,7 @@ def _lingering(records: Records, profile: Profile, on: int) -> pl.Series:
     )
 
 
-def other_illnesses(records: Records, on: int, beds: pl.Series) -> pl.DataFrame:
+def other_illnesses(records: Records, voyage: Voyage, on: int, beds: pl.Series) -> pl.DataFrame:
     """A row for each day by `on` with a sign of illness that no watched disease explains.
 
     Its columns are `person`, `day`, `change`, `symptoms`, and whether it `is_current`.
@@ -139,7 +144,7 @@ def other_illnesses(records: Records, on: int, beds: pl.Series) -> pl.DataFrame:
     ).filter((day <= on).fill_null(True))
     signs = signs.with_row_index("id")
     for profile in profiles:
-        spans = episodes(records, profile).select("person", "last_day", onset="day")
+        spans = episodes(records, profile, voyage).select("person", "last_day", onset="day")
         within = day.is_between("onset", pl.col("last_day") + LINGERING_DAYS).fill_null(True)
         signs = signs.join(signs.join(spans, on="person").filter(within), on="id", how="anti")
     is_fresh = (day > on - _OTHER_ILLNESS_DAYS) & (recovered < day).fill_null(True)

@@ -10,11 +10,11 @@ from pratique_gateway.store.database import reading
 _SCHEMA = pl.Schema({"date": pl.Date, "a": pl.String, "b": pl.String, "minutes": pl.Float64})
 
 
-def contact_rows(ship: Ship) -> pl.DataFrame:
+def contact_rows(ship: Ship, first: int | None = None, last: int | None = None) -> pl.DataFrame:
     days = [_SCHEMA.to_frame()]
     with reading(ship.db):
         people = ship.ledger.codes()
-        for day in contact_days(ship):
+        for day in contact_days(ship, first, last):
             a, b, seconds = day_contacts(ship, day)
             rows = pl.DataFrame({"a": a, "b": b, "seconds": seconds}).select(
                 pl.lit(to_date(day)).alias("date"),

@@ -1,5 +1,11 @@
 """The records as tables that an import reads back."""
 
+from pratique_gateway.history.history import History
+from pratique_gateway.history.voyages import voyages
+from pratique_gateway.reports.logbook import logbook_rows
+from pratique_gateway.clock import utc_offset_text
+from pratique_gateway.errors import InputError
+from pratique_gateway.store.tables import GRADES
 from collections.abc import Callable
 from importlib import import_module
 
@@ -41,26 +47,28 @@ _MISTAKABLE |= {"listedby", "detailsfrom"}
 person, day = pl.col("person"), pl.col("day")
 
 
-def export_rows(ship: Ship, kind: str, disease: str | None = None) -> pl.DataFrame:
+def export_rows(
+    ship: Ship, kind: str, disease: str | None = None, only: History | None = None
+) -> pl.DataFrame:
+    """Of the whole ship's life, or `only` of one voyage."""
     profiles = [ship.profile(disease)] if disease else list(ship.profiles.values())
     with reading(ship.db):
         if kind == "contacts":
-            return import_module("pratique_gateway.reports.contact_export").contact_rows(ship)
-        return _KINDS[kind](Records.since(ship, None), profiles)
+            contacts = import_module("pratique_gateway.reports.contact_export")
+            return contacts.contact_rows(ship, *((only.voyage.start, only.day) if only else ()))
+        if kind != "logbook":
+            records = Records.of(ship, only.sailed) if only else Records.since(ship, None)
+            return _KINDS[kind](records, profiles, only)
+        if only:
+            raise InputError("The logbook is of every voyage. Leave out --voyage.")
+        return logbook_rows(Records.since(ship, None))
 
 
 def not_carried(ship: Ship) -> str:
-    """A warning of what bears on the figures and is in no export. Empty if nothing does."""
-    held = {
-        "voyages": len(ship.ledger[VOYAGES]),
-        "overrides": len(ship.ledger[OVERRIDES]),
-        "merged ids": len(ship.ledger[MERGES]),
-    }
-    listed = ", ".join(f"{what} ({count:,})" for what, count in held.items() if count)
-    return listed and (
-        f"No export holds this ship's {listed}, so another ship's figures from these files may "
-        "differ. Enter them again there, or move the whole ship with `pratique backup`."
-    )
+    """A warning of what bears on the estimates and is in no export. Empty if nothing does."""
+    return (
+        "Grades are of this ship's own changes, so no export holds them. `pratique backup` does."
+    ) * ship.ledger.has(GRADES, "TRUE")
 
 
 def as_date(name: str) -> pl.Expr:
@@ -74,9 +82,7 @@ def as_time(clock: ShipClock, times: pl.Series, form: str = "%H:%M:%S") -> pl.Se
     texts = pl.from_epoch(pl.Series(local)).dt.strftime(form)
     for place in (clock.from_local(local) != utc).nonzero()[0].tolist():
         east = int(local[place] - utc[place])
-        texts[place] += (
-            f"{'-' if east < 0 else '+'}{abs(east) // 3600:02}:{abs(east) // 60 % 60:02}"
-        )
+        texts[place] += utc_offset_text(east).removeprefix("UTC")
     return texts.set(times.is_null(), None)
 
 
@@ -125,7 +131,11 @@ def _of(records: Records, table: Table, profiles: list[Profile]) -> pl.DataFrame
     return records[table].filter(pl.col("disease").is_in([p.name for p in profiles]))
 
 
-def _roster(records: Records, _: list[Profile]) -> pl.DataFrame:
+def _during(only: History | None, rows: pl.DataFrame) -> pl.DataFrame:
+    return only.on_voyage(rows) if only else rows
+
+
+def _roster(records: Records, _: list[Profile], __: History | None) -> pl.DataFrame:
     """A row for each stay and each change of details."""
     nth = pl.int_range(pl.len()).over("person")
     versions = records[DETAILS].sort("since").select("person", "since", "details", nth=nth)
@@ -149,19 +159,24 @@ def _roster(records: Records, _: list[Profile]) -> pl.DataFrame:
     return _with_details(table, widen(rows))
 
 
-def _cases(records: Records, profiles: list[Profile]) -> pl.DataFrame:
+def _cases(records: Records, profiles: list[Profile], only: History | None) -> pl.DataFrame:
     """Every episode, however it came to be known, and those who were asked and are well."""
-    parts, told = [], pl.concat([episodes(records, profile)["person"] for profile in profiles])
+    voyage = only.voyage if only else voyages(records.ship)[-1]
+    known = {p.name: _during(only, episodes(records, p, voyage)) for p in profiles}
+    parts, told = [], pl.concat(found["person"] for found in known.values())
     for profile in profiles:
-        found = episodes(records, profile)
+        found, outcomes = known[profile.name], _during(only, records.about(OUTCOMES, profile))
         # Someone may have died or been evacuated without being a case.
-        endings = records.about(OUTCOMES, profile).filter(~person.is_in(told.implode()))["person"]
+        endings = outcomes.filter(~person.is_in(told.implode()))["person"]
         told = pl.concat([told, endings])
-        asked = (
-            pl.concat([records.about(ILLNESSES, profile)["person"], endings]).unique().to_frame()
-        )
-        well = asked.join(found, on="person", how="anti").with_columns(
-            classification=pl.lit("none")
+        visits = _during(only, records.about(ILLNESSES, profile)).filter(classification="none")
+        asked = [visits.select("person", "day", "time", "symptoms"), endings.to_frame()]
+        well = (
+            pl.concat(asked, how="diagonal")
+            .sort("day")
+            .unique("person", keep="last")
+            .join(found, on="person", how="anti")
+            .with_columns(classification=pl.lit("none"))
         )
         both = with_outcomes(records, profile, pl.concat([found, well], how="diagonal"))
         parts.append(both.with_columns(disease=pl.lit(profile.name)))
@@ -184,9 +199,12 @@ def _cases(records: Records, profiles: list[Profile]) -> pl.DataFrame:
     return _with_details(table, people.join(details, on=PERSON, how="left", maintain_order="left"))
 
 
-def _counts(records: Records, profiles: list[Profile]) -> pl.DataFrame:
+def _counts(records: Records, profiles: list[Profile], only: History | None) -> pl.DataFrame:
     rows = _of(records, COUNTS, profiles).sort("disease", "day", "grouping")
-    stated = stated_populations(records.ship, FOREVER)
+    if only:
+        first, after = only.voyage.start or -FOREVER, only.voyage.end or FOREVER
+        rows = rows.filter(day.is_between(first, after, closed="left"))
+    stated = stated_populations(records.ship, after - 1 if only else FOREVER)
     table = rows.select(
         as_date("day").alias("date"),
         "disease",
@@ -206,19 +224,20 @@ def _dated(records: Records, rows: pl.DataFrame, *columns: pl.Expr | str) -> pl.
     return rows.select(pl.col("code").alias("id"), *when, *columns)
 
 
-def _symptoms(records: Records, _: list[Profile]) -> pl.DataFrame:
-    rows = records.symptoms.group_by("person", "day", "time")
+def _symptoms(records: Records, _: list[Profile], only: History | None) -> pl.DataFrame:
+    rows = _during(only, records.symptoms).group_by("person", "day", "time")
     merged = rows.agg(pl.col("symptoms").bitwise_or(), temperature=pl.max("centidegrees") / 100)
     named = merged.with_columns(symptoms=as_symptoms(merged["symptoms"]).fill_null("none"))
     return _dated(records, named, "symptoms", pl.col("temperature").round(2))
 
 
-def _tests(records: Records, profiles: list[Profile]) -> pl.DataFrame:
-    return _dated(records, _of(records, TESTS, profiles), "disease", "kind", "result")
+def _tests(records: Records, profiles: list[Profile], only: History | None) -> pl.DataFrame:
+    return _dated(records, _during(only, _of(records, TESTS, profiles)), "disease", "kind", "result")
 
 
-def _orders(records: Records, profiles: list[Profile]) -> pl.DataFrame:
-    rows = with_ids(records, _of(records, ORDERS, profiles)).sort("since", "id")
+def _orders(records: Records, profiles: list[Profile], only: History | None) -> pl.DataFrame:
+    rows = _of(records, ORDERS, profiles).sort("since", "id")
+    rows = with_ids(records, rows.join(only.voyage_orders, "id", "semi") if only else rows)
     times = (
         as_time(records.ship.clock(), rows[name], "%Y-%m-%d %H:%M:%S").alias(name)
         for name in ("since", "due", "released")
@@ -226,7 +245,7 @@ def _orders(records: Records, profiles: list[Profile]) -> pl.DataFrame:
     return rows.select(pl.col("code").alias("id"), "disease", "kind", *times, "reason")
 
 
-_KINDS: dict[str, Callable[[Records, list[Profile]], pl.DataFrame]] = {
+_KINDS: dict[str, Callable[[Records, list[Profile], History | None], pl.DataFrame]] = {
     "roster": _roster,
     "cases": _cases,
     "counts": _counts,

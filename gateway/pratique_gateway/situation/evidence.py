@@ -72,6 +72,10 @@ class ShipEvidence:
     def _course_days(self) -> int:
         return self._ship.course(self._profile).days
 
+    @property
+    def _episodes(self) -> pl.DataFrame:
+        return episodes(self._records, self._profile, self.counts.history.voyage)
+
     @cached_property
     def codes(self) -> dict[int, str]:
         return People.of(self._records).codes
@@ -79,7 +83,7 @@ class ShipEvidence:
     @cached_property
     def proven(self) -> NDArray[np.bool_]:
         """By number, whether their latest episode is of the class `confirmed`."""
-        cases = episodes(self._records, self._profile).filter(
+        cases = self._episodes.filter(
             (day <= self.counts.day).fill_null(True)
         )
         latest = cases.unique("person", keep="last").filter(classification="confirmed")
@@ -189,7 +193,7 @@ class ShipEvidence:
 
         One with no date was known by the day on which it was entered.
         """
-        cases = self._records.with_entry(episodes(self._records, self._profile)).filter(
+        cases = self._records.with_entry(self._episodes).filter(
             "counted", pl.col("classification") != "suspected"
         )
         positives = self._records.about(TESTS, self._profile).filter(result="positive")

@@ -5,7 +5,7 @@ import zipfile
 
 import pytest
 
-KINDS = ("roster", "symptoms", "tests", "cases", "orders", "counts")
+KINDS = ("roster", "logbook", "symptoms", "tests", "cases", "orders", "counts")
 WATCHED = "--disease covid19 --disease norovirus --utc-offset UTC+10"
 
 
@@ -30,6 +30,21 @@ def busy(new_clerk):
         "order isolation C --disease norovirus --on '2026-03-03 08:00' --reason =x",
         "release C --on 2026-03-05",
         "order face_cover --on 2026-03-03",
+        "clock UTC+9 --on '2026-03-02 02:00'",
+        "record embark F G H --on 2026-02-20",
+        "record symptom G -s diarrhoea --on 2026-03-01",
+        "merge G F",
+        "voyage '=Leg 2' --on 2026-03-02",
+        "record test H --result positive --disease norovirus --on 2026-03-02",
+        "record symptom -s diarrhoea --on 2026-03-02 -- -B",
+        "record override --class none --reason seasick --disease norovirus --on 2026-03-02 -- -B",
+        "record move 007 C --to 'Hotel Mar' --on 2026-03-04",
+        "record move C --to aboard --on 2026-03-05 --yes",
+        "record outcome F --outcome hospitalised --on 2026-03-02",
+        "record outcome F --outcome recovered --on 2026-03-04",
+        "record nil --on 2026-03-05",
+        "set sick_bay_beds=3 next_port=Guam high_cases=2",
+        "intelligence Apra --prevalence 1% --on 2026-03-01",
     )
     return clerk
 
@@ -50,8 +65,13 @@ def test_exports_change_nothing_at_home_and_give_a_new_ship_the_same_figures(
         "--by cabin",
         "--by cabin --on 2026-03-02",
         "--disease norovirus --on 2026-03-05",
+        "--disease norovirus --on 2026-03-02",
+        "--disease norovirus --voyage earlier",
     ):
         assert fresh.figures(options) == busy.figures(options)
+    for command in ("declaration", "orders", "set", "voyage --list"):
+        assert fresh.json(command) == busy.json(command)
+    assert fresh.json("person G")["id"] == "F"
     assert [fresh.lines(kind) for kind in KINDS] == [busy.lines(kind) for kind in KINDS]
 
 
@@ -106,3 +126,28 @@ def test_what_no_export_holds_is_said_and_entering_it_again_gives_the_same_figur
     assert fresh.figures("--on 2026-03-05") != busy.figures("--on 2026-03-05")
     fresh.run(*again)
     assert fresh.figures("--on 2026-03-05") == busy.figures("--on 2026-03-05")
+
+
+def test_an_export_of_one_voyage_has_only_its_records(busy):
+    def ids(kind, voyage):
+        return [line.split(",")[0] for line in busy.lines(f"{kind} --voyage {voyage}")]
+
+    assert ids("symptoms", "earlier") == ["007", "F"]
+    assert ids("symptoms", "2026-03-02") == ["'-B"]
+    assert (ids("tests", "earlier"), ids("orders", "earlier")) == ([], [])
+    assert (ids("gi-log", "earlier"), ids("gi-log", "leg2")) == (["F"], ["C"])
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ("moves,2026-03-01,,nobody,", "Import the roster first"),
+        ("voyages,,,,", "needs a value for date"),
+        ("outcomes,2026-03-01,,C,better", "outcome"),
+        ("parties,2026-03-01,,,", "no entry 'parties'"),
+    ],
+)
+def test_an_edited_logbook_is_checked(busy, row, cause):
+    refusal = busy.refuses("logbook", f"entry,date,time,id,outcome / {row}")
+    assert "row 2" in refusal
+    assert cause in refusal

@@ -13,6 +13,7 @@ from pratique_tools.cli.output import notices
 
 class Kind(StrEnum):
     ROSTER = "roster"
+    LOGBOOK = "logbook"
     CASES = "cases"
     COUNTS = "counts"
     SYMPTOMS = "symptoms"
@@ -39,11 +40,11 @@ def export(
 
     with open_ship(folder) as ship:
         is_log = kind is Kind.GI_LOG
-        rows = (
-            gi_log(history_for(ship, voyage=voyage), disease)
-            if is_log
-            else export_rows(ship, kind.value, disease)
-        )
+        if is_log:
+            rows = gi_log(history_for(ship, voyage=voyage), disease)
+        else:
+            only = history_for(ship, voyage=voyage) if voyage else None
+            rows = export_rows(ship, kind.value, disease, only)
         if not is_log and (warning := not_carried(ship)):
             notices.print(warning, soft_wrap=True)
     if output is None:

@@ -80,18 +80,18 @@ def _import_options(text: str) -> ImportOptions:
 
 @router.get("/exports/{kind}", response_class=Response, responses={200: {"content": {_BYTES: {}}}})
 async def export_table(
-    visit: Medic, kind: Export, format: Literal["csv", "xlsx"] = "csv"
+    visit: Medic, kind: Export, format: Literal["csv", "xlsx"] = "csv", voyage: Text = ""
 ) -> Response:
     """A table that an import reads back, in which no cell runs as a formula."""
     await visit.look_at(f"an export of {kind}")
     name = f"{visit.ship_name}-{kind}.{format}"
 
     def write(ship: Ship) -> bytes:
-        rows = (
-            gi_log(History.at(ship, visit.now), None)
-            if kind == "gi-log"
-            else export_rows(ship, kind)
-        )
+        if kind == "gi-log":
+            rows = gi_log(History.of_voyage(ship, voyage, visit.now), None)
+        else:
+            only = History.of_voyage(ship, voyage, visit.now) if voyage else None
+            rows = export_rows(ship, kind, only=only)
         with tempfile.TemporaryDirectory(prefix="pratique-") as folder:
             write_table(rows, path := Path(folder, name))
             return path.read_bytes()
