@@ -1,11 +1,12 @@
 """The ship's day. Times are Unix seconds, and days are counted from 1970-01-01."""
 
 import re
-from pratique_gateway.errors import InputError
 from datetime import UTC, date, datetime, timedelta
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+from pratique_gateway.errors import InputError
 
 DAY_S = 86400
 _EPOCH = date(1970, 1, 1)

@@ -1,18 +1,16 @@
 """Making a ship's folder."""
 
-from pratique_gateway.clock import LONG_AGO
 import re
 import shutil
 from pathlib import Path
 
 from pratique_gateway.actions.change import Actor, perform, validated
 from pratique_gateway.actions.crew import SetClock
-from pratique_gateway.clock import to_datetime
+from pratique_gateway.clock import LONG_AGO, to_datetime
 from pratique_gateway.disease.profile import built_in_names, load_profile
 from pratique_gateway.errors import InputError
 from pratique_gateway.ship import Settings, Ship
 from pratique_gateway.words import plain
-
 
 
 def commission(

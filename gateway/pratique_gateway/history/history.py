@@ -140,7 +140,8 @@ class History:
         clock, start = self.ship.clock(), self.voyage.start
         began = pl.lit(None if start is None else clock.start_of(start))
         return self.orders.filter(
-            pl.col("since") < clock.start_of(self.day + 1), (pl.col("ended") > began).fill_null(True)
+            pl.col("since") < clock.start_of(self.day + 1),
+            (pl.col("ended") > began).fill_null(True),
         )
 
     def standing_orders(self, time: int) -> pl.DataFrame:

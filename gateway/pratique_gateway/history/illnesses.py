@@ -1,6 +1,5 @@
 """Everyone's illnesses, of a watched disease or of none, and who is ill or in a bed on a day."""
 
-from pratique_gateway.history.voyages import Voyage
 import polars as pl
 
 from pratique_gateway.disease.cases import (
@@ -13,6 +12,7 @@ from pratique_gateway.disease.cases import (
 )
 from pratique_gateway.disease.profile import Profile
 from pratique_gateway.history.records import Records
+from pratique_gateway.history.voyages import Voyage
 from pratique_gateway.history.whereabouts import overlaps, stays
 from pratique_gateway.store.tables import ILLNESSES, OUTCOMES, OVERRIDES, TESTS
 
@@ -85,7 +85,9 @@ def in_bed(records: Records, on: int) -> pl.Series:
     return admissions.join(over, on="id", how="anti")["person"].unique()
 
 
-def episodes_on(records: Records, profile: Profile, voyage: Voyage, on: int, beds: pl.Series) -> pl.DataFrame:
+def episodes_on(
+    records: Records, profile: Profile, voyage: Voyage, on: int, beds: pl.Series
+) -> pl.DataFrame:
     """`episodes`, with whether each `is_current`: in its usual days, lingering, or in a bed."""
     found = episodes(records, profile, voyage)
     has_begun = day <= on

@@ -1,35 +1,31 @@
 """The records as tables that an import reads back."""
 
-from pratique_gateway.history.history import History
-from pratique_gateway.history.voyages import voyages
-from pratique_gateway.reports.logbook import logbook_rows
-from pratique_gateway.clock import utc_offset_text
-from pratique_gateway.errors import InputError
-from pratique_gateway.store.tables import GRADES
 from collections.abc import Callable
 from importlib import import_module
 
 import polars as pl
 
-from pratique_gateway.clock import ShipClock
+from pratique_gateway.clock import ShipClock, utc_offset_text
 from pratique_gateway.disease.profile import Profile
 from pratique_gateway.disease.symptoms import symptom_named, to_names
+from pratique_gateway.errors import InputError
+from pratique_gateway.history.history import History
 from pratique_gateway.history.illnesses import episodes
 from pratique_gateway.history.people import PERSON, People, widen
 from pratique_gateway.history.records import Records
+from pratique_gateway.history.voyages import voyages
 from pratique_gateway.history.whereabouts import FOREVER, stated_populations, stays
+from pratique_gateway.reports.logbook import logbook_rows
 from pratique_gateway.ship import Ship
 from pratique_gateway.store.database import reading
 from pratique_gateway.store.tables import (
     COUNTS,
     DETAILS,
+    GRADES,
     ILLNESSES,
-    MERGES,
     ORDERS,
     OUTCOMES,
-    OVERRIDES,
     TESTS,
-    VOYAGES,
     Table,
 )
 from pratique_gateway.words import plain
@@ -232,7 +228,9 @@ def _symptoms(records: Records, _: list[Profile], only: History | None) -> pl.Da
 
 
 def _tests(records: Records, profiles: list[Profile], only: History | None) -> pl.DataFrame:
-    return _dated(records, _during(only, _of(records, TESTS, profiles)), "disease", "kind", "result")
+    return _dated(
+        records, _during(only, _of(records, TESTS, profiles)), "disease", "kind", "result"
+    )
 
 
 def _orders(records: Records, profiles: list[Profile], only: History | None) -> pl.DataFrame:

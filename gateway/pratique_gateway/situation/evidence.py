@@ -83,9 +83,7 @@ class ShipEvidence:
     @cached_property
     def proven(self) -> NDArray[np.bool_]:
         """By number, whether their latest episode is of the class `confirmed`."""
-        cases = self._episodes.filter(
-            (day <= self.counts.day).fill_null(True)
-        )
+        cases = self._episodes.filter((day <= self.counts.day).fill_null(True))
         latest = cases.unique("person", keep="last").filter(classification="confirmed")
         return np.isin(self.people, latest["person"])
 

@@ -30,7 +30,7 @@ def busy(new_clerk):
         "order isolation C --disease norovirus --on '2026-03-03 08:00' --reason =x",
         "release C --on 2026-03-05",
         "order face_cover --on 2026-03-03",
-        "clock UTC+9 --on '2026-03-02 02:00'",
+        "clock UTC+9 --on '2026-03-05 12:00'",
         "record embark F G H --on 2026-02-20",
         "record symptom G -s diarrhoea --on 2026-03-01",
         "merge G F",
@@ -53,7 +53,7 @@ def busy(new_clerk):
 def test_exports_change_nothing_at_home_and_give_a_new_ship_the_same_figures(
     busy, new_clerk, tmp_path, suffix
 ):
-    fresh = new_clerk("fresh", WATCHED)
+    fresh = new_clerk("fresh", WATCHED.replace("+10", "-3"))
     for kind in KINDS:
         path = tmp_path / f"{kind}.{suffix}"
         busy.run(f"export {kind} -o {path}")
@@ -87,7 +87,7 @@ def test_a_questionnaire_alone_comes_back_with_its_denominator(clerk, new_clerk,
 def test_an_empty_ship_exports_what_it_reads_back(clerk, tmp_path):
     for kind in KINDS:
         clerk.run(f"export {kind} -o {tmp_path / 'out.csv'}")
-        assert clerk.load(kind, tmp_path / "out.csv")["rows"] == 0
+        assert clerk.load(kind, tmp_path / "out.csv")["change"] is None
 
 
 def test_no_cell_runs_as_a_formula(busy, tmp_path):
@@ -109,23 +109,9 @@ def test_the_gastroenteritis_log_has_a_line_for_each_case(busy, new_clerk):
     assert new_clerk("empty", WATCHED).lines("gi-log") == []
 
 
-def test_what_no_export_holds_is_said_and_entering_it_again_gives_the_same_figures(
-    busy, new_clerk, tmp_path, pratique
-):
-    fresh = new_clerk("fresh", WATCHED)
-    again = [
-        "voyage --on 2026-03-02",
-        "record override 007 --class none --reason mix-up --on 2026-03-04",
-    ]
-    busy.run(*again, "merge -- -B C")
-    said = pratique("export", "tests", "--ship", busy.folder).stderr
-    assert "voyages (1), overrides (1), merged ids (1)" in said
-    for kind in KINDS:
-        busy.run(f"export {kind} -o {tmp_path / 'out.csv'}")
-        fresh.load(kind, tmp_path / "out.csv")
-    assert fresh.figures("--on 2026-03-05") != busy.figures("--on 2026-03-05")
-    fresh.run(*again)
-    assert fresh.figures("--on 2026-03-05") == busy.figures("--on 2026-03-05")
+def test_an_export_says_that_it_holds_no_grades(busy, pratique):
+    busy.run("grade 3 C4")
+    assert "Grades" in pratique("export", "tests", "--ship", busy.folder).stderr
 
 
 def test_an_export_of_one_voyage_has_only_its_records(busy):

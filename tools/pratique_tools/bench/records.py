@@ -19,7 +19,7 @@ from pratique_gateway.actions.imports.run import import_file
 from pratique_gateway.history.days import default_day
 from pratique_gateway.ship import Settings, Ship
 from pratique_gateway.situation.status import status
-from pratique_tools.bench import contact_records
+from pratique_tools.bench import ageing, contact_records
 from pratique_tools.bench.commands import run_command, run_python
 from pratique_tools.bench.result import Result
 
@@ -38,7 +38,7 @@ print(time.process_time() - began, time.process_time())
 def run() -> list[Result]:
     with tempfile.TemporaryDirectory() as folder:
         ours = [*case_import(Path(folder)), *status_cost(Path(folder))]
-    return [*ours, *contact_records.run()]
+    return [*ours, *ageing.run(), *contact_records.run()]
 
 
 def case_import(folder: Path, rows: int = _CASE_ROWS) -> list[Result]:

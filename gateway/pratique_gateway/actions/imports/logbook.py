@@ -71,7 +71,9 @@ def import_logbook(job: Job) -> None:
             except InputError as error:
                 raise InputError(f"{sheet.name}, row {row['row']}: {error}") from error
         for kind, rows in facts.items():
-            verdicts += job.ship.ledger.write(change.id, kind, pl.DataFrame(rows, kind.schema))
+            verdicts += job.ship.ledger.write(
+                change.id, kind, pl.DataFrame(rows, kind.schema)
+            ).to_list()
     report = job.report
     report.added, report.updated, report.unchanged = map(
         verdicts.count, ("added", "updated", "unchanged")
@@ -106,9 +108,7 @@ def _fact(change: Change, table: Table, row: Row) -> Row:
         raise InputError(f"{row['id']!r} is not on record. Import the roster first.")
     cells = row | validated(_Cells, row).model_dump()
     dated = {Day: row["day"], Time: row["time"]}
-    fact = {
-        name: dated.get(table.columns[name], cells.get(name)) for name in headings(table)
-    }
+    fact: Row = {name: dated.get(table.columns[name], cells.get(name)) for name in headings(table)}
     for name, value in fact.items():
         if value is None and name not in _OPTIONAL.get(table.name, "").split():
             raise InputError(f"{table.name} needs a value for {headings(table)[name]}.")
