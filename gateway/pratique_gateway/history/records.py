@@ -40,16 +40,19 @@ class Records:
     @classmethod
     def current(cls, ship: Ship, including: Iterable[int | None] = ()) -> Self:
         """About the latest voyage's people, those who are to come, and any others named."""
-        found = cls.since(ship, ship.ledger[VOYAGES].select(pl.max("day")).item())
-        if found._people is None:
-            return found
-        others = {who for who in including if who is not None}.difference(found._people)
-        return cls(ship, (*found._people, *sorted(others))) if others else found
+        return cls.since(ship, ship.ledger[VOYAGES].select(pl.max("day")).item()).plus(including)
 
     @classmethod
     def of(cls, ship: Ship, people: Iterable[int]) -> Self:
         """About these people alone."""
         return cls(ship, tuple(sorted(set(people))))
+
+    def plus(self, people: Iterable[int | None]) -> Self:
+        """With these people too."""
+        if self._people is None:
+            return self
+        others = {who for who in people if who is not None}.difference(self._people)
+        return type(self)(self.ship, (*self._people, *sorted(others))) if others else self
 
     def __getitem__(self, table: Table) -> pl.DataFrame:
         ledger, people = self.ship.ledger, self._people

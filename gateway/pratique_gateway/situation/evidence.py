@@ -1,5 +1,6 @@
 """The ship's records as the arrays that contact inference reads."""
 
+from collections import defaultdict
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -13,11 +14,10 @@ from pratique_gateway.decisions import trust
 from pratique_gateway.decisions.measures import hazard_factor
 from pratique_gateway.decisions.point_source import PointSource, point_source
 from pratique_gateway.disease.symptoms import BITS
-from pratique_gateway.history.exposures import port_calls, weighed
+from pratique_gateway.history.exposures import departed_cases, port_calls, weighed
 from pratique_gateway.history.illnesses import episodes, symptom_days
 from pratique_gateway.history.orders import in_force, orders
 from pratique_gateway.history.people import People
-from pratique_gateway.history.records import Records
 from pratique_gateway.history.whereabouts import spells_ashore, stays, with_the_ship
 from pratique_gateway.situation.compartments import presence
 from pratique_gateway.situation.contacts import contact_days, day_contacts
@@ -27,6 +27,7 @@ from pratique_gateway.store import fleet, grading, imported_contacts
 from pratique_gateway.store.tables import ILLNESSES, TESTS
 from pratique_gateway.tracing import evidence as arrays
 from pratique_gateway.tracing.evidence import MOST_PEOPLE, UNKNOWN, Evidence, number_type
+from pratique_gateway.tracing.pools import GROUP_SHARE
 from pratique_gateway.tracing.window import Window, share_on_record
 from pratique_gateway.watchlist.grading import UNGRADED
 
@@ -54,13 +55,12 @@ class ShipEvidence:
         self.days = counts.day - self.origin + 1
         window = Window.over(self._ship.course(self._profile), Evidence(1, self.days))
         self._recent = self.origin + window.origin + window.lead_in
-        # Of earlier voyages, only those who may have left an infection behind.
-        start = counts.voyage_start
-        since = self._recent if start is None else min(start, counts.day - self._course_days)
-        self._records = Records.since(self._ship, None if start is None else since - 1)
-        self.people: NDArray[np.int64] = (
-            with_the_ship(self._records, max(since, self._recent), counts.day).sort().to_numpy()
-        )
+        self._departed = self._departed_cases()
+        linked = self._departed.filter("has_contacts")["person"]
+        self._records = counts.history.records.plus(linked)
+        lately = with_the_ship(counts.history.records, self._recent, counts.day)
+        ours = lately.filter(lately.is_in(counts.history.sailed.implode()))
+        self.people: NDArray[np.int64] = pl.concat([ours, linked]).unique().sort().to_numpy()
         unlisted = max((counts.population or 0) - len(counts.aboard), 0)
         self.size = max(len(self.people), min(len(self.people) + unlisted, MOST_PEOPLE))
         self._number_of = np.full(self._ship.ledger.last_person() + 1, UNKNOWN, np.int32)
@@ -68,9 +68,33 @@ class ShipEvidence:
         #: By grouping, and for compartments, the name of each number.
         self.names: dict[str, list[str]] = {}
 
-    @property
-    def _course_days(self) -> int:
-        return self._ship.course(self._profile).days
+    def _departed_cases(self) -> pl.DataFrame:
+        """Earlier voyages' people would make the solver's work grow with the ship's age.
+
+        So only their cases are kept: in person if they have recorded contacts, and else as a risk
+        to everyone who was aboard with them.
+        """
+        counts = self.counts
+        since = self.origin + self.days if counts.voyage_start is None else self._recent
+        cases = departed_cases(counts.history, self._profile, since)
+        met: set[int] = set()
+        for known in (known for known in self._contact_days if len(cases) and known >= since):
+            for side in day_contacts(self._ship, known)[:2]:
+                met.update(np.intersect1d(side, cases["person"]).tolist())
+        return cases.with_columns(has_contacts=person.is_in(list(met)))
+
+    @cached_property
+    def _left_behind(self) -> dict[int, float]:
+        """By day, the share of those aboard who were infected and have since left."""
+        course, transmission = self._ship.course(self._profile), self._profile.transmission
+        incubation_days = round(self._profile.timing.incubation.mean_days)
+        each = (1 + transmission.unseen_per_confirmed) / (self.counts.population or 1)
+        shares: dict[int, float] = defaultdict(float)
+        for onset, left in self._departed.filter(~pl.col("has_contacts"))["day", "departed"].rows():
+            for date, chance in enumerate(course.still_infected, onset - incubation_days):
+                if date <= left:
+                    shares[date] += each * chance
+        return shares
 
     @property
     def _episodes(self) -> pl.DataFrame:
@@ -90,8 +114,12 @@ class ShipEvidence:
     def number(self, who: int) -> int:
         return int(self._number_of[who])
 
-    def is_shared_exposure(self, day_number: int) -> bool:
-        return self.origin + day_number in self._shared
+    def outside_risk(self, day_number: int) -> str:
+        """What it was on that day, in words."""
+        if (date := self.origin + day_number) in self._shared:
+            return "the shared exposure"
+        was_in_port = date in self._port_calls["day"]
+        return "ashore" if was_in_port else "aboard with an earlier voyage's cases"
 
     @cached_property
     def evidence(self) -> Evidence:
@@ -229,6 +257,8 @@ class ShipEvidence:
         course, parts = self._ship.course(self._profile), []
         daily = self._profile.transmission.reproduction_number / course.still_infected.sum()
         risks = list(self._shared.items())
+        for date, share in self._left_behind.items():  # they were in nobody's cabin or work centre
+            risks.append((date, -np.expm1(-daily * share * (1 - GROUP_SHARE))))
         for word in self._port_calls.rows(named=True):
             hazard = daily * word["prevalence"] * trust.weight(word["grade"])
             risks.append((word["day"], -np.expm1(-hazard) * word["ashore"]))

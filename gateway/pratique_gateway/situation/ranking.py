@@ -149,8 +149,8 @@ class Ranking:
                 cases = self._explanation.cases_beside(number, name)
                 beside = {0: "", 1: " with a known case"}.get(cases, f" with {cases:,} known cases")
                 return f"{_PLACES[name]} {self._records.names[name][group]}{beside}"
-            case Kind.ASHORE, _, _ if self._records.is_shared_exposure(way.days[0]):
-                return f"the shared exposure{on}"
+            case Kind.ASHORE, _, _:
+                return f"{self._records.outside_risk(way.days[0])}{on}"
             case kind, _, _ if kind in _UNPLACED:
                 return "no known exposure"
             case Kind.COMPARTMENT, int(place), _:
@@ -162,7 +162,6 @@ class Ranking:
             Kind.FEVER: f"fever{on}",
             Kind.SYMPTOMS: f"symptoms{on}",
             Kind.GROUP: "unrecorded contact about the ship",
-            Kind.ASHORE: f"ashore{on}",
         }[way.kind]
 
     def _standing(self, other: int) -> str:

@@ -51,6 +51,12 @@ class Ledger:
         query = f"SELECT 1 FROM {table.name} WHERE {where} AND {_stands(table)} ORDER BY id DESC"
         return self._db.execute(f"{query} LIMIT 1").fetchone() is not None
 
+    def people_since(self, table: Table, day: int) -> list[int]:
+        """Whom the standing rows of that day or later are about."""
+        query = f"SELECT DISTINCT person FROM {table.name} WHERE day >= ? AND {_stands(table)}"
+        survivors = self.survivors()
+        return [survivors.get(who, who) for (who,) in self._db.execute(query, (day,))]
+
     def greatest(self, table: Table, column: str, up_to: int) -> int | None:
         query = f"SELECT max({column}) FROM {table.name} WHERE {column} <= ? AND {_stands(table)}"
         return self._db.execute(query, (up_to,)).fetchone()[0]
