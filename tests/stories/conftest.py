@@ -33,9 +33,7 @@ class Liner(Office):
         centres = ["Engine"] * 48 + ["Galley"] * 46 + ["Medical"] * 3 + ["Shop"] * 3
         crew = [f"C{n},crew,K{n // 10},{centre},crew mess" for n, centre in enumerate(centres)]
         sittings = "early", "late"
-        guests = [
-            f"{prefix}{n},passenger,{n // 2},,{sittings[n // 100]}" for n in range(200)
-        ]
+        guests = [f"{prefix}{n},passenger,{n // 2},,{sittings[n // 100]}" for n in range(200)]
         self.load(
             "roster", ["id,role,cabin,department,dining", *crew, *guests], "--disembark-absent"
         )
@@ -44,10 +42,9 @@ class Liner(Office):
         self.run("voyage Two")
         self.roster("Q")
 
-    def fall_ill(self, prefix, count, options=""):
-        self.run(
-            f"record symptom {' '.join(f'{prefix}{n}' for n in range(count))} -s diarrhoea {options}"
-        )
+    def fall_ill(self, prefix, count):
+        people = " ".join(f"{prefix}{n}" for n in range(count))
+        self.run(f"record symptom {people} -s diarrhoea")
 
     def report(self):
         """Its counted part, with no model run."""

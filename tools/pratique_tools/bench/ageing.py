@@ -36,7 +36,7 @@ def run(weeks: int = 52, crew: int = 1200, passengers: int = 3000) -> list[Resul
     with tempfile.TemporaryDirectory() as name:
         folder, start = Path(name), int(time.time()) // DAY_S - _DAYS_OUT
         young, old = (
-            _costs(_sail(folder / f"ship{age}", age, start, crew, passengers), crew, passengers)
+            _costs(sail(folder / f"ship{age}", age, start, crew, passengers), crew, passengers)
             for age in (1, weeks)
         )
     worst = [
@@ -57,7 +57,7 @@ def run(weeks: int = 52, crew: int = 1200, passengers: int = 3000) -> list[Resul
     ]
 
 
-def _sail(folder: Path, weeks: int, last_start: int, crew: int, passengers: int) -> Path:
+def sail(folder: Path, weeks: int, last_start: int, crew: int, passengers: int) -> Path:
     with Ship.create(folder, Settings(name="bench", diseases=["norovirus"])) as ship:
         first_time = (last_start - weeks * _WEEK) * DAY_S
         perform(ship, [SetClock(utc_offset_s=0)], _BENCH, first_time)

@@ -30,6 +30,7 @@ _LISTED = 10
 
 class Kind(StrEnum):
     ROSTER = "roster"
+    LOGBOOK = "logbook"
     CASES = "cases"
     COUNTS = "counts"
     SYMPTOMS = "symptoms"

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 
 from pratique_gateway.files.dates import UNIT_SECONDS, YEARS
 
-Kind = Literal["roster", "cases", "counts", "symptoms", "tests", "orders", "contacts"]
+Kind = Literal["roster", "logbook", "cases", "counts", "symptoms", "tests", "orders", "contacts"]
 
 #: The options that only some kinds take.
 ONLY_FOR: dict[str, tuple[Kind, ...]] = {
