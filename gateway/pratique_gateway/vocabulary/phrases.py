@@ -1,4 +1,4 @@
-"""Cuts a text into known phrases. Accents, letter case, spaces and hyphens make no difference."""
+"""Cuts a text into known phrases. Accents, letter case and hyphens make no difference."""
 
 import re
 from collections.abc import Mapping
@@ -14,7 +14,7 @@ NUMBER, UNKNOWN = "9", "?"
 _JOINS = re.compile(r"(?<=\w)-(?!ve\b)(?=\w)|(?<=[a-z])\.(?=\w)|[_'\u2019`\xae\ufe0f]")
 _TOKEN = re.compile(r"\d{1,20}(?:[.,]\d{1,9})?|[^\W\d]+|\n|\S")
 _DASHES = str.maketrans("\u2010\u2011\u2012\u2013\u2014\u2212", "-" * 6)
-_LONGEST_PHRASE = 60  # letters
+_LONGEST_PHRASE = 8  # in words
 
 
 class Phrase(NamedTuple):
@@ -35,28 +35,29 @@ def shape(phrases: list[Phrase]) -> str:
 class Phrasebook:
     """Each key is a role's letter and then any meaning. Its spellings are parted by `|`."""
 
-    def __init__(self, spellings: Mapping[str, str]) -> None:
+    def __init__(self, *spellings: Mapping[str, str]) -> None:
         self._spellings = spellings
 
     @cached_property
-    def _phrases(self) -> dict[str, Phrase]:
+    def _phrases(self) -> dict[tuple[str, ...], Phrase]:
+        """A phrase may be written as one word, but never a word as two: `no se` is no nose."""
         return {
-            "".join(tokens(text)): Phrase(key[0], key[1:].strip(), text)
-            for key, texts in self._spellings.items()
+            tuple(words): Phrase(key[0], key[1:].strip(), text)
+            for spellings in self._spellings
+            for key, texts in spellings.items()
             for text in texts.split("|")
+            for words in (tokens(text), tokens("".join(tokens(text))))
         }
 
     def cut(self, text: str) -> list[Phrase]:
         """The longest phrase that fits is taken first."""
         words, phrases, start = tokens(text), [], 0
         while start < len(words):
-            word, joined = words[start], ""
+            word = words[start]
             found, end = Phrase(NUMBER if word[0].isdecimal() else UNKNOWN, word, word), start
-            for last in range(start, len(words)):
-                if len(joined := joined + words[last]) > _LONGEST_PHRASE:
-                    break
-                if joined in self._phrases:
-                    found, end = self._phrases[joined], last
+            for last in range(start, min(start + _LONGEST_PHRASE, len(words))):
+                if (key := tuple(words[start : last + 1])) in self._phrases:
+                    found, end = self._phrases[key], last
             phrases.append(found)
             start = end + 1
         return phrases
