@@ -19,23 +19,24 @@ from pratique_gateway.actions.medical import (
 from pratique_gateway.actions.moments import When
 from pratique_gateway.actions.orders import OrderPeople, ReleasePeople
 from pratique_gateway.disease.profile import Profile
-from pratique_gateway.disease.symptoms import symptom_named
 from pratique_gateway.errors import InputError
+from pratique_gateway.vocabulary.assays import read_assay
+from pratique_gateway.vocabulary.results import read_result
+from pratique_gateway.vocabulary.symptoms import read_symptoms, unknown_words
 from pratique_gateway.words import plain
 
 _WORDS = {
-    **dict.fromkeys(["+", "pos", "positive"], ("result", "positive")),
-    **dict.fromkeys(["-", "neg", "negative"], ("result", "negative")),
-    **dict.fromkeys(["?", "inconclusive"], ("result", "inconclusive")),
+    "+": ("result", "positive"),
+    "-": ("result", "negative"),
+    "?": ("result", "inconclusive"),
     **dict.fromkeys(["iso", "isolate", "isolation"], ("order", "isolation")),
     **{order: ("order", order) for order in ("quarantine", "release")},
     **{outcome: ("outcome", outcome) for outcome in get_args(Outcome)},
     "case": ("case", "probable"),
 }
-_TEMPERATURE = re.compile(r"(\d{2,3}(?:[.,]\d+)?)°?[CF]?", re.IGNORECASE)
 # A sign is a word only by itself: `-cough` must not pass for a negative test and a cough.
-_TOKEN = re.compile(r"(?:\d,\d|[^\s,;])+")
-_LONGEST_NAME = 5  # in words
+_TOKEN = re.compile(r"(?:\d,\d|[^\s,;])+|[,;]")
+_LONGEST_RESULT = 6  # in words
 
 
 class RecordFindings(Action):
@@ -60,8 +61,8 @@ class RecordFindings(Action):
                 raise InputError(f"Give {found[0]} or {found[1]}, but not both at once.")
             return next(iter(found), None)
 
-        if said["symptom"] or said["temperature"]:
-            do(RecordSymptoms, symptoms=said["symptom"], temperature=one("temperature"))
+        if symptoms := " ".join(said["symptom"]).strip(",; "):
+            do(RecordSymptoms, symptoms=[symptoms])
         if result := one("result"):
             do(RecordTest, result=result, kind=one("kind"), disease=self.disease)
         elif said["kind"]:
@@ -77,25 +78,37 @@ class RecordFindings(Action):
 
 
 def _read(text: str, profile: Profile) -> dict[str, list[str]]:
+    """Sort the words into the page's own, a laboratory's, and the rest, which are symptoms."""
     known = _WORDS | {plain(kind): ("kind", kind) for kind in kinds_of_test(profile)}
     words, said = _TOKEN.findall(text), defaultdict(list)
-
-    def meaning(phrase: str) -> tuple[str, str] | None:
-        if number := _TEMPERATURE.fullmatch(phrase):
-            return "temperature", number[1].replace(",", ".")
-        if re.search(r"(^| )\W|\W( |$)", phrase):
-            return known.get(phrase)
-        symptom = symptom_named(phrase)
-        return ("symptom", symptom) if symptom else known.get(plain(phrase))
-
-    if not words:
+    if not re.search(r"[^\s,;]", text):
         raise InputError("Say what was found.")
     while words:
-        for length in range(_LONGEST_NAME, 0, -1):
-            if found := meaning(" ".join(words[:length])):
-                said[found[0]].append(found[1])
-                del words[:length]
-                break
+        word, length = words[0], _result_length(words)
+        if length:
+            said["result"].append(" ".join(words[:length]))
+        elif found := known.get(word) or (
+            word[0].isalnum() and word[-1].isalnum() and known.get(plain(word))
+        ):
+            said[found[0]].append(found[1])
+        elif (assay := read_assay(word)).kind and assay.is_known and read_symptoms(word) is None:
+            said["kind"].append(assay.kind)
         else:
-            raise InputError(f"{words[0]!r} is no result, temperature, symptom, outcome or order.")
+            said["symptom"].append(words.pop(0))
+            continue
+        # A denial must not reach past the word, or be left hanging: `no isolate` is refused.
+        if said["symptom"] and said["symptom"][-1].lower() in ("no", "not"):
+            raise InputError(f"Leave out what is not so: {said['symptom'][-1]} {word}.")
+        said["symptom"].append(";")
+        del words[: length or 1]
     return said
+
+
+def _result_length(words: list[str]) -> int:
+    """How many of the first words are one result, such as `norovirus not detected`."""
+    for length in range(min(_LONGEST_RESULT, len(words)), 0, -1):
+        phrase = " ".join(words[:length])
+        # `Present` and `absent` are said of symptoms too.
+        if unknown_words(phrase) and unknown_words(words[length - 1]) and read_result(phrase):
+            return length
+    return 0

@@ -8,14 +8,20 @@ from pydantic import Field
 from pratique_gateway.actions.change import Action, Change
 from pratique_gateway.actions.crew import Code, people_for
 from pratique_gateway.actions.moments import When, moment
+from pratique_gateway.clock import to_date
 from pratique_gateway.disease.cases import as_centidegrees
 from pratique_gateway.disease.profile import Classification, Profile
-from pratique_gateway.disease.symptoms import to_bits
+from pratique_gateway.disease.symptoms import BITS, symptoms_text, to_bits
 from pratique_gateway.errors import InputError
+from pratique_gateway.history.people import codes_of
+from pratique_gateway.prose import listed
+from pratique_gateway.ship import Ship
 from pratique_gateway.store.tables import ILLNESSES, OUTCOMES, OVERRIDES, SYMPTOMS, TESTS, Table
+from pratique_gateway.vocabulary.assays import read_assay
+from pratique_gateway.vocabulary.results import Finding, read_result
+from pratique_gateway.vocabulary.symptoms import Complaints, read_symptoms, unknown_words
 from pratique_gateway.words import choose
 
-Result = Literal["positive", "negative", "inconclusive"]
 Outcome = Literal["recovered", "hospitalised", "evacuated", "died"]
 
 
@@ -28,6 +34,18 @@ def kinds_of_test(profile: Profile) -> list[str]:
     return list({**profile.tests, **profile.cases.positive_tests})
 
 
+def complaints(texts: list[str]) -> Complaints:
+    """What a medic typed, such as `D&V` and `temp 38.4`."""
+    text = ", ".join(texts)
+    if (said := read_symptoms(text) if texts else Complaints()) is None:
+        unread = next(iter(unknown_words(text)), text)
+        raise InputError(
+            f"{unread!r} is not understood. Write as in 'D&V x3, no fever, temp 37.2'. "
+            f"The symptoms are: {', '.join(BITS).replace('_', ' ')}."
+        )
+    return said
+
+
 class _AboutPeople(Action):
     people: list[Code] = Field(min_length=1)
     when: When = None
@@ -37,6 +55,11 @@ class _AboutPeople(Action):
         people = dict.fromkeys(people_for(change, self.people))
         return pl.DataFrame([{"person": person, **shared} for person in people], table.schema)
 
+    def _say(self, change: Change, rows: pl.DataFrame, what: str) -> None:
+        codes = codes_of(change.ship, rows["person"])
+        whom = listed(codes[person] for person in rows["person"])
+        change.say(f"Recorded for {whom} on {to_date(rows['day'][0])}: {what}.")
+
 
 class RecordSymptoms(_AboutPeople):
     summary = "record symptoms"
@@ -45,26 +68,59 @@ class RecordSymptoms(_AboutPeople):
     temperature: float | None = Field(None, allow_inf_nan=False)
 
     def write(self, change: Change) -> None:
-        centidegrees = pl.select(as_centidegrees(pl.lit(self.temperature, pl.Float64))).item()
-        if centidegrees is None and self.temperature is not None:
-            raise InputError(f"{self.temperature:g} is not a body temperature in °C or °F.")
-        bits = to_bits(self.symptoms or ([] if centidegrees else ["unwell"]))
+        said = complaints(self.symptoms)
+        if len(degrees := {self.temperature, said.temperature} - {None}) > 1:
+            raise InputError("Give one temperature at a time.")
+        temperature = next(iter(degrees), None)
+        centidegrees = pl.select(as_centidegrees(pl.lit(temperature, pl.Float64))).item()
+        if centidegrees is None and temperature is not None:
+            raise InputError(f"{temperature:g} is not a body temperature in °C or °F.")
+        bits = to_bits(said.names if self.symptoms or centidegrees else ["unwell"])
         rows = self._rows(change, SYMPTOMS, symptoms=bits, centidegrees=centidegrees)
         # A second report on the same day adds to the first.
         change.ship.ledger.write(change.id, SYMPTOMS, rows, replaces=pl.lit(False))
+        self._say(change, rows, symptoms_text(bits, centidegrees) or "no symptom")
 
 
 class RecordTest(_AboutPeople):
     summary = "record tests"
-    result: Result
+    #: `positive`, `negative` or `inconclusive`, or a laboratory's words for that.
+    result: str
     kind: str | None = None
     disease: str | None = None
 
     def write(self, change: Change) -> None:
-        profile = change.ship.profile(self.disease)
-        kind = choose(self.kind, kinds_of_test(profile), "kind of test") if self.kind else None
-        rows = self._rows(change, TESTS, disease=profile.name, kind=kind, result=self.result)
-        change.ship.ledger.write(change.id, TESTS, rows)
+        for name, finding in self._findings(change.ship):
+            kind = self._kind(change.ship.profile(name), finding)
+            rows = self._rows(change, TESTS, disease=name, kind=kind, result=finding.result)
+            change.ship.ledger.write(change.id, TESTS, rows)
+            self._say(change, rows, " ".join(filter(None, (name, kind, "test", finding.result))))
+
+    def _findings(self, ship: Ship) -> list[tuple[str, Finding]]:
+        """Each with the watched disease that it is for."""
+        if not (findings := read_result(self.result, tuple(ship.profiles))):
+            raise InputError(
+                f"The result {self.result!r} is not understood. "
+                "Write positive, negative or inconclusive."
+            )
+        default = ship.profile(self.disease).name
+        named = [(finding.pathogen or default, finding) for finding in findings]
+        if not (watched := [pair for pair in named if pair[0] in ship.profiles]):
+            raise InputError(f"That result is for {named[0][0]}, which the ship does not watch.")
+        if any(finding.result == "pending" for _, finding in watched):
+            raise InputError("Record a test once its result is in.")
+        return watched
+
+    def _kind(self, profile: Profile, finding: Finding) -> str | None:
+        kinds, name = kinds_of_test(profile), self.kind or finding.kind
+        if name is None:
+            return None
+        assay = read_assay(name)
+        is_method = assay.is_known and assay.targets <= {profile.name} and name not in kinds
+        kind = choose(assay.kind if is_method and assay.kind else name, kinds, "kind of test")
+        if finding.kind not in (None, kind):
+            raise InputError(f"Give {kind} or {finding.kind}, but not both at once.")
+        return kind
 
 
 class RecordCase(_AboutPeople):
@@ -77,16 +133,22 @@ class RecordCase(_AboutPeople):
     disease: str | None = None
 
     def write(self, change: Change) -> None:
-        profile = change.ship.profile(self.disease)
+        profile, said = change.ship.profile(self.disease), complaints(self.symptoms)
+        if said.temperature is not None:
+            RecordSymptoms(people=self.people, when=self.when, temperature=said.temperature).write(
+                change
+            )
         rows = self._rows(
             change,
             ILLNESSES,
             disease=profile.name,
             classification=self.classification,
-            symptoms=to_bits(self.symptoms) or None,
+            symptoms=to_bits(said.names) or None,
+            symptomless=said.is_well or None,
             imported=self.imported or None,
         )
         change.ship.ledger.write(change.id, ILLNESSES, rows, same_episode(profile))
+        self._say(change, rows, f"the onset of a {self.classification} case of {profile.name}")
 
 
 class RecordOutcome(_AboutPeople):
@@ -101,6 +163,7 @@ class RecordOutcome(_AboutPeople):
         rows = self._rows(change, OUTCOMES, disease=disease, outcome=self.outcome)
         died_before = (pl.col("outcome") == "died") & (pl.col("outcome_old") == "died")
         change.ship.ledger.write(change.id, OUTCOMES, rows, died_before)
+        self._say(change, rows, self.outcome)
 
 
 class Override(_AboutPeople):
@@ -119,3 +182,5 @@ class Override(_AboutPeople):
             change, OVERRIDES, disease=change.ship.profile(self.disease).name, **values
         )
         change.ship.ledger.write(change.id, OVERRIDES, rows)
+        case = "no case" if self.classification == "none" else f"a {self.classification} case"
+        self._say(change, rows, f"{case} of {rows['disease'][0]}, whatever the definition says")

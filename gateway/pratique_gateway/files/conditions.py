@@ -13,6 +13,7 @@ from pratique_gateway.errors import InputError
 from pratique_gateway.files import values
 from pratique_gateway.files.dates import DateReader
 from pratique_gateway.files.sheet import Sheet
+from pratique_gateway.vocabulary.answers import answer
 from pratique_gateway.words import choose
 
 _MAX_TOKENS = 300
@@ -80,7 +81,7 @@ class _Reader:
 
     def _compare(self, heading: str, sign: str) -> pl.Series:
         text, column, compare = self._phrase("a value"), self._sheet[heading], _COMPARISONS[sign]
-        number, answer = values.as_numbers(pl.Series([text]))[0], values.ANSWERS.get(text.lower())
+        number, said = values.as_numbers(pl.Series([text]))[0], answer(text)
         answers = values.as_answers(column)
         if re.fullmatch(r"\d{4}-\d\d-\d\d", text):
             try:
@@ -96,8 +97,8 @@ class _Reader:
             same = column.str.to_lowercase() == text.lower()
             if number is not None:
                 same |= (values.as_numbers(column) == number).fill_null(False)
-            if answer is not None:
-                same |= (answers == answer).fill_null(False)
+            if said is not None:
+                same |= (answers == said).fill_null(False)
             if not same.any():
                 self._dates.notes.append(f"--case-if: no row has {text!r} under {heading!r}.")
             met = compare(same, True)

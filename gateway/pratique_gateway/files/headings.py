@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from pratique_gateway.errors import InputError
-from pratique_gateway.words import choose, plain
+from pratique_gateway.words import choose, folded, plain
 
 #: For each field, the plain headings that mean it, parted by spaces, the likeliest first.
 Fields = Mapping[str, str]
@@ -18,7 +18,16 @@ def either_way(subjects: str, nouns: str) -> str:
 
 def without_remark(heading: str) -> str:
     """`Temperature (°C)` is `temperature`."""
-    return plain(re.sub(r"\s*[(\[].*[)\]]", "", heading) or heading)
+    return _spelling(re.sub(r"\s*[(\[].*[)\]]", "", heading) or heading)
+
+
+def _spelling(heading: str) -> str:
+    return plain(folded(heading))
+
+
+def heading_words(heading: str) -> list[str]:
+    """`dateOfDeath` and `Date of death` are both date, of and death."""
+    return re.findall(r"[^\W\d_]+", folded(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading)))
 
 
 def knows(fields: Fields, named: Iterable[str] = ()) -> Callable[[str], bool]:
@@ -35,7 +44,7 @@ def match_headings(
         choose(field, fields, "field to --map"): choose(heading.strip(), headings, "column")
         for field, heading in mapped.items()
     }
-    for spelling in (plain, without_remark):
+    for spelling in (_spelling, without_remark):
         free: dict[str, list[str]] = {}
         for heading in headings:
             if heading not in found.values():

@@ -7,16 +7,13 @@ from unicodedata import normalize
 import polars as pl
 
 from pratique_gateway.files.sheet import Sheet
-from pratique_gateway.words import NO, YES, plain
+from pratique_gateway.vocabulary.answers import answer
+from pratique_gateway.vocabulary.case_words import degree
+from pratique_gateway.words import plain
 
 MAX_COUNT = 10**9
 _OR_MISSING = "Correct it, or give --missing VALUE if it means no value."
 _GROUPED = r"^[1-9]\d{0,2}(?:[,.' \u2019\xa0\u202f]\d{3})+$"
-
-ANSWERS = dict.fromkeys([*YES, "1,0", "ja", "oui", "si", "sí", "✓", "✔", "+"], True) | (
-    dict.fromkeys([*NO, "0,0", "nein", "non", "none"], False)
-)
-_DEGREES = dict.fromkeys(["mild", "moderate", "severe", "present"], True) | {"absent": False}
 
 
 def each_distinct(column: pl.Series, read: Callable[[str], Any], dtype: Any) -> pl.Series:
@@ -62,22 +59,20 @@ def counts(sheet: Sheet, heading: str) -> pl.Series:
 
 
 def as_answers(column: pl.Series) -> pl.Series:
-    return each_distinct(column, lambda text: ANSWERS.get(text.lower()), pl.Boolean)
-
-
-def answers(sheet: Sheet, heading: str) -> pl.Series:
-    column = sheet[heading]
-    return checked(sheet, column, as_answers(column), "yes or no")
+    return each_distinct(column, answer, pl.Boolean)
 
 
 def presence(sheet: Sheet, heading: str) -> pl.Series:
     """Yes or no, where `severe` and 3 (times a day) are ways to say yes."""
     column = sheet[heading]
+    if set(column.unique().drop_nulls()) - {"9"} == {"1", "2"}:
+        why = f"may be a code for no, or a count. Compare it, as in {heading}=1 or {heading}>0."
+        sheet.check(heading, column == "2", why)
 
     def read(text: str) -> bool | None:
         if text.isdecimal():
             return bool(text.strip("0"))
-        return ANSWERS.get(text.lower(), _DEGREES.get(text.lower()))
+        return degree(text) == "present" if degree(text) else answer(text)
 
     return checked(sheet, column, each_distinct(column, read, pl.Boolean), "yes or no")
 

@@ -46,9 +46,9 @@ def read_assay(name: str, own: tuple[str, ...] = ()) -> Assay:
     roles, targets = set(shape(phrases)), meanings(phrases, "P")
     if "G" in roles:
         targets.add("norovirus")
+    site = max(meanings(phrases, "S"), default=None)
     if not targets and is_culture(phrases):
-        targets.add("bacteria")
+        return Assay(frozenset(["bacteria"] * (site == "gut")), is_known=False)
     allowed = "MmS&/;+-D" + "PGTBA" * bool(targets)
     is_known = roles <= set(allowed) and (len(meanings(phrases, "M")) < 2 or not targets & {*own})
-    site = max(meanings(phrases, "S"), default=None)
     return Assay(frozenset(targets), kind_of(phrases), is_known, site)

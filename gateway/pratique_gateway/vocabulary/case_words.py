@@ -63,3 +63,12 @@ outcome = Choices(
     padding=f"{_GO_DATA} outcome",
 )
 degree = Choices({"present": "mild|moderate|severe|slight", "absent": ""})
+symptoms = Choices(
+    {
+        "some": "symptomatic|symptomatique|sintomatico|sintomatica|symptomatisch",
+        "none": "asymptomatic|symptomless|no symptoms|asymptomatique|asintomatico|asintomatica"
+        "|asymptomatisch",
+    }
+)
+#: Under a heading that names an event, such as `Admitted`.
+happening = Choices({"yes": "done", "no": "not yet|pending|not applicable"})

@@ -40,11 +40,15 @@ PATHOGENS = {
     "rhinovirus": "rhino",
     "enterovirus": "entero",
     "metapneumovirus": "hmpv",
-    "parainfluenza": "paraflu|piv|"
-    + "|".join(f"parainfluenza{v} {n}" for v in ("", " virus") for n in "1234"),
-    "another coronavirus": "mers|mers-cov|sars-cov-1|seasonal coronavirus|"
+    "parainfluenza": "para-influenza|para-flu|piv|"
+    + "|".join(
+        f"para{s}influenza{v} {n}" for s in ("", "-") for v in ("", " virus") for n in "1234"
+    ),
+    "another coronavirus": "mers|mers-cov|middle east respiratory syndrome coronavirus|"
+    "sars-cov-1|seasonal coronavirus|"
     + "|".join(f"{c} {s}" for c in ("", "coronavirus") for s in ("229e", "oc43", "nl63", "hku1")),
-    "haemophilus": "haemophilus influenzae|haemophilus influenza|h influenzae|h. influenzae|h flu",
+    "haemophilus": "haemophilus influenzae|haemophilus influenza|h influenzae|h. influenzae|h flu"
+    "|h. flu",
     "streptococcus": "strep|group a strep|group a streptococcus|streptococcus pyogenes"
     "|streptococcus pneumoniae|streptocoque|pneumococcus|pneumococcal|strep throat",
     "staphylococcus": "staph|staph aureus|staphylococcus aureus|s aureus|mrsa",
@@ -79,11 +83,11 @@ NO_PATHOGENS = {
 }
 
 _DIAGNOSES = {
-    "P norovirus": "gastroenteritis|age|gi|ge|gastro|gastrointestinal|gastro-enterite|enteritis"
+    "Y norovirus": "gastroenteritis|age|gi|ge|gastro|gastrointestinal|gastro-enterite|enteritis"
     "|gastroenterite|gea|gastroenterocolitis|stomach bug|stomach flu|gastric flu|food poisoning"
     "|winter vomiting|magen-darm-infekt|a08.1|a08.11|a08.4|a09",
-    "P covid19": "u07.1",
-    "P influenza": "ili|influenza-like illness|flu-like illness|j10|j11",
+    "Y covid19": "u07.1",
+    "Y influenza": "ili|influenza-like illness|flu-like illness|j10|j11",
     "N": "no|not|non|negative|neg|ruled out|excluded|pas de|kein|keine|descartado",
     "_": "acute|viral|virus|infectious|infection|illness|disease|suspected|suspect|probable"
     "|possible|likely|presumed|confirmed|mild|moderate|severe|case|due to|type|a|b|gii|aigue"
@@ -103,9 +107,13 @@ def _diagnoses(own: tuple[str, ...]) -> Phrasebook:
 
 
 def diagnosed(text: str, own: tuple[str, ...]) -> set[str] | None:
-    """The diseases that a diagnosis names, if any. None if it names one among unknown words."""
+    """The diseases that a diagnosis names, if any. None if it is unclear about a watched one."""
     phrases = _diagnoses(own).cut(text)
-    named, roles = {phrase.meaning for phrase in phrases if phrase.role == "P"}, shape(phrases)
-    if named and (UNKNOWN in roles or NUMBER in roles or ("N" in roles and len(named) > 1)):
+    named, roles = {phrase.meaning for phrase in phrases if phrase.role in "PY"}, shape(phrases)
+    is_whole = UNKNOWN not in roles and NUMBER not in roles
+    is_mixed = "N" in roles and roles.count("P") + roles.count("Y") > 1
+    if named & {*own} and (is_mixed or not is_whole):
         return None
-    return set() if "N" in roles else named
+    # `Salmonella gastroenteritis` names its cause, and the rest is only the kind of illness.
+    causes = {phrase.meaning for phrase in phrases if phrase.role == "P"}
+    return set() if "N" in roles else causes or named

@@ -13,7 +13,7 @@ from pratique_gateway.vocabulary.laboratory_words import cut
 from pratique_gateway.vocabulary.phrases import Phrase, shape, tokens
 
 # Each of these is a result only by itself.
-_SHORT = {"p": "positive", "n": "negative"} | dict.fromkeys(["inc", "ind", "inv"], "inconclusive")
+_SHORT = dict.fromkeys(["inc", "ind", "inv"], "inconclusive")
 # Laboratories draw their line between these cycle thresholds, so only beyond them is one at odds.
 _SURELY_POSITIVE_CT, _SURELY_NEGATIVE_CT = 33, 42
 
@@ -70,6 +70,11 @@ def read_result(text: str, own: tuple[str, ...] = ()) -> list[Finding] | None:
         return None
 
 
+def is_control(text: str) -> bool:
+    """Whether a heading or an id names a run's control."""
+    return shape(cut(text, ())) == "C"
+
+
 def _require(is_clear: object) -> None:
     if not is_clear:
         raise _UnclearError
@@ -117,7 +122,10 @@ def _with_cycles_read(phrases: list[Phrase]) -> list[Phrase]:
             at_odds = "positive"
         elif cycles < _SURELY_POSITIVE_CT and ">" not in found[0]:
             at_odds = "negative"
-        phrases[found.start() : found.end()] = [Phrase("k", at_odds)]
+        read = Phrase("k", at_odds)
+        if found.start() and phrases[found.start() - 1].role == "C":  # it is the control's own
+            read = Phrase("V", "negative" if at_odds == "positive" else "positive")
+        phrases[found.start() : found.end()] = [read]
     return phrases
 
 
@@ -178,7 +186,7 @@ def _with_lists_joined(clauses: list[_Clause]) -> list[_Clause]:
         ahead = next((n for n in range(place, len(clauses)) if clauses[n].verdicts), None)
         following = None if ahead is None else clauses[ahead]
         joiners = {c.joiner for c in clauses[place + 1 : (ahead or 0) + 1]}
-        # `Positive for A, B`, `Positive (A)` and `A detected (PCR)` run on; `A, B detected` leads in.
+        # `Positive for A, B` and `A detected (PCR)` run on, and `A, B detected` leads in.
         runs_on = last is not None and (
             clause.pathogens <= last.pathogens
             or not last.pathogens
@@ -187,7 +195,9 @@ def _with_lists_joined(clauses: list[_Clause]) -> list[_Clause]:
         leads_in = following is not None and (
             ";" not in joiners and not following.roles.startswith("V")
             if last
-            else ";" not in joiners or following.pathogens <= clause.pathogens or not clause.pathogens
+            else ";" not in joiners
+            or following.pathogens <= clause.pathogens
+            or not clause.pathogens
         )
         if runs_on and leads_in and last and clause.pathogens:
             _require(not re.search("V.*P", last.roles) and last.pathogens)

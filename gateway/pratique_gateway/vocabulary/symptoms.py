@@ -50,8 +50,19 @@ _SYMPTOMS = {
 }
 _BY_INITIAL = {"n": "nausea", "v": "vomiting", "d": "diarrhoea"}
 _INITIALS = re.compile(r"\b[nvd](?: ?(?:[&/+]|and) ?[nvd])+\b|\b[vd](?= ?x ?\d)", re.IGNORECASE)
+_NAMES = {f"S {name}": f"{name}|{others}" for name, others in _SYMPTOMS.items()}
+_COUNTS = Phrasebook(
+    _NAMES,
+    {
+        "S loose_stool": "stools|motions|bowel movements|selles|deposiciones",
+        "X": "episodes|episode|count|number|num|no of|no. of|n|nr|#|x|times|frequency|freq|bouts"
+        "|per day|/day|nombre|numero|episodios|anzahl|episoden",
+        "_": "of|de|d|in|the|last|past|max|maximum|total|per|24|24 h|24 hr|24 hrs|24 hours|/|(|)|."
+        "|:|-",
+    },
+)
 _BOOK = Phrasebook(
-    {f"S {name}": f"{name}|{others}" for name, others in _SYMPTOMS.items()},
+    _NAMES,
     {
         "S bloody_stool diarrhoea": "bloody diarrhoea|bloody diarrhea",
         "S diarrhoea vomiting": "brechdurchfall",
@@ -113,6 +124,14 @@ def symptom_named(text: str) -> str | None:
     """For a text, such as a heading, that is the name of one symptom and no more."""
     phrases = _BOOK.cut(text.rstrip("?:. "))
     return phrases[0].meaning.split()[0] if shape(phrases) == "S" else None
+
+
+def symptom_counted(heading: str) -> str | None:
+    """For a heading such as `Number of loose stools in 24 h`, the symptom that it counts."""
+    phrases = [phrase for phrase in _COUNTS.cut(heading) if phrase.role != "_"]
+    names = {phrase.meaning for phrase in phrases if phrase.role == "S"}
+    is_count = set(shape(phrases)) == {"S", "X"} and len(names) == 1
+    return names.pop() if is_count and names <= {"diarrhoea", "loose_stool", "vomiting"} else None
 
 
 def unknown_words(text: str) -> list[str]:

@@ -115,6 +115,8 @@ def test_the_models_process_ends_when_nobody_asks(tmp_path, monkeypatch):
         ("NEG, antigen", ["covid19: antigen test negative"]),
         ("38,4 sore throat,cough", ["cough, sore throat, 38.4 °C"]),
         ("101.3F loss of taste or smell", ["lost taste or smell, 38.5 °C"]),
+        ("D&V, loose stools x4 temp 38.4", ["vomiting, diarrhoea, 38.4 °C"]),
+        ("no fever, cough, LFT not detected", ["cough", "covid19: antigen test negative"]),
         ("cough - iso", ["cough", "covid19: test negative", "covid19: isolation"]),
     ],
 )
@@ -124,7 +126,20 @@ def test_findings_are_read_as_a_medic_types_them(tmp_path, findings, entries):
         assert [entry["text"] for entry in personal_record(ship, "ann")["entries"]][2:] == entries
 
 
-@pytest.mark.parametrize("findings", ["pos neg", "pcr", "-cough", "no cough", "cough 83", "fever?"])
+@pytest.mark.parametrize(
+    "findings",
+    [
+        "pos neg",
+        "pcr",
+        "-cough",
+        "no isolate",
+        "not positive",
+        "cough 83",
+        "fever?",
+        "rotavirus positive",
+        "rotavirus +",
+    ],
+)
 def test_findings_that_could_be_misread_are_refused_whole(tmp_path, findings):
     with new_ship(tmp_path, Embark(people=["ann"])) as ship:
         with pytest.raises(InputError):

@@ -49,12 +49,13 @@ def test_details_keep_quotes_backslashes_and_line_ends(clerk):
 def test_unknown_ids_do_not_enlarge_a_roster_unasked(clerk):
     clerk.load("roster", ROSTER)
     text = "id,onset / b2,2026-03-01 / 7,2026-03-01 / Z9,2026-03-01 / ,2026-03-01"
-    report = clerk.load("cases", text)
-    assert (report["added"], list(report["skipped"])) == (1, [3, 4, 5])
+    assert "3 of 4 rows would be skipped" in clerk.refuses("cases", text)
+    report = clerk.load("cases", text + " / 007,2026-03-01 / C3,2026-03-01")
+    assert (report["added"], list(report["skipped"])) == (3, [3, 4, 5])
     assert "leading zeros" in report["skipped"][3]
-    assert clerk.status("population", "total_cases") == (3, 1)
+    assert clerk.status("population", "total_cases") == (3, 3)
     clerk.load("cases", text, "--add-people")
-    assert clerk.status("population", "total_cases") == (6, 4)
+    assert clerk.status("population", "total_cases") == (6, 6)
 
 
 def test_a_sick_list_with_only_names_finds_them_on_the_roster(clerk):
@@ -92,7 +93,8 @@ def test_rows_give_one_person_several_stays_and_a_row_replaces_what_it_overlaps(
 def test_a_corrected_case_list_updates_onset_and_outcome(clerk):
     clerk.load("cases", "id,onset,outcome,cough / A,2026-03-01,Died,y / B,2026-03-02,,n")
     assert clerk.status("total_cases", "deaths", "population") == (2, 1, None)
-    report = clerk.load("cases", "id,onset,outcome / A,2026-03-03,Recovered / B,2026-03-02,")
+    text = "id,onset,outcome / A,2026-03-03,Recovered / B,2026-03-02,"
+    report = clerk.load("cases", text, "--replace")
     assert report["tally"] == (0, 1, 1)
     assert clerk.lines("cases")[1] == "A,covid19,2026-03-03,,probable,cough,,,yes,,,"
 
@@ -104,10 +106,10 @@ def test_an_old_file_does_not_take_back_what_the_officer_entered(clerk):
     assert clerk.load("cases", text)["change"] is None
 
 
-def test_repeats_and_conflicts_are_listed_and_a_later_illness_is_neither(clerk):
+def test_a_repeat_is_skipped_and_a_later_illness_is_a_case_of_its_own(clerk):
     text = "id,onset / A,2025-03-01 / A,2025-03-01 / A,2025-03-02 / A,2026-03-01"
     report = clerk.load("cases", text)
-    assert report["skipped"] == {3: "repeats row 2", 4: "conflicts with row 2, which was kept"}
+    assert report["skipped"] == {3: "repeats row 2"}
     assert clerk.status("total_cases") == (2,)
 
 
@@ -203,7 +205,7 @@ def test_counts_merge_by_field(clerk):
         ("cases", "id,onset / A,3 March", "", ["--year"]),
         ("cases", "id,Beginn / A,2026-03-01", "", ["--map onset="]),
         ("cases", "id,onset,onset / A,2026-03-01,2026-03-02", "", ["--map onset="]),
-        ("cases", "id,ill / A,maybe", "", ["'maybe'", "--missing"]),
+        ("cases", "id,ill / A,maybe", "", ["'maybe'", "--read"]),
         ("cases", "date,cases / 2026-03-01,4", "", ["import counts"]),
         ("cases", "id,d / A,1", "--case-if 'd or'", ["expected a column"]),
         ("cases", "id,d / A,1", "--case-if 'e=1'", ["no column 'e'"]),

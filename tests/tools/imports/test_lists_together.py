@@ -80,7 +80,7 @@ def test_a_test_is_for_the_disease_that_its_name_or_heading_gives(liner):
     lines = (f"{n},{march(2)},{name},Detected" for n, name in enumerate(names))
     report = liner.load("tests", " / ".join(["id,date,test,result", *lines]))
     assert "influenza" in report["skipped"][4]
-    assert "--disease" in report["skipped"][5]
+    assert "several" in report["skipped"][5]
     liner.load("tests", f"id,date,COVID-19,Norovirus PCR,RSV / 5,{march(3)},POS,neg,POS")
     assert sorted(liner.lines("tests")) == [
         f"0,{march(2)},,norovirus,pcr,positive",
@@ -209,17 +209,12 @@ def test_a_laboratorys_other_tests_make_no_cases(new_clerk):
     clerk = new_clerk(init="--disease norovirus --disease covid19")
     names = ["SARS-CoV-2 PCR", "Norovirus EIA", "RT-PCR", "Pregnancy test", "Salmonella PCR"]
     rows = (f"{n},2026-03-02,{name},Positive" for n, name in enumerate(names))
-    report = clerk.load("tests", " / ".join(["id,date,Test,Result", *rows]))
-    assert [line.split(",")[3:5] for line in clerk.lines("tests")] == [
-        ["covid19", "pcr"],
-        ["norovirus", ""],
-        ["norovirus", "pcr"],
-    ]
-    assert list(report["skipped"]) == [5, 6]
-    assert "count as confirmed: Norovirus EIA." in report["notes"][0]
-    report = clerk.load("tests", "id,date,Test,Result / 7,2026-03-02,Salmonella PCR,neg")
-    assert report["notes"] == ["Taken as tests for Gastroenteritis: Salmonella PCR."]
-    report = clerk.load("tests", "id,date,Test / 8,2026-03-02,PCR positive / 9,2026-03-02,neg")
+    report = clerk.load("tests", " / ".join(["id,date,Test,Result", *rows]), "--disease norovirus")
+    read = ["covid19 pcr", "norovirus antigen", "norovirus pcr"]
+    assert [" ".join(line.split(",")[3:5]) for line in clerk.lines("tests")] == read
+    assert list(report["values"]["Test"].values()) == [*read, "not counted", "not counted"]
+    text = "id,date,Test / 8,2026-03-02,PCR positive / 9,2026-03-02,neg"
+    report = clerk.load("tests", text, "--disease covid19")
     assert (report["columns"]["Test"], report["added"]) == ("result", 2)
 
 

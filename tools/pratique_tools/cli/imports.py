@@ -68,6 +68,13 @@ def import_(
     test: Annotated[
         list[str] | None, _option("NAME=DISEASE", "What a test is for. Repeatable.")
     ] = None,
+    read: Annotated[
+        list[str] | None,
+        _option("COLUMN:TEXT=MEANING", "A wording that is not understood. Repeatable."),
+    ] = None,
+    detail: Annotated[
+        list[str] | None, _option("COLUMN", "Keep it only as a detail of each person. Repeatable.")
+    ] = None,
     passengers: Annotated[
         list[str] | None, _option("VALUES", "The roles that mean a passenger. All others are crew.")
     ] = None,
@@ -113,7 +120,9 @@ def import_(
             "date_order": date_order and date_order.lower(),
             "add_people": add_people,
             "replace": replace,
-            "test": parse_pairs(test, "NAME=DISEASE"),
+            "test": _named(test, "NAME=DISEASE"),
+            "read": _named(read, "COLUMN:TEXT=MEANING"),
+            "detail": detail or [],
             "passengers": parse_list(passengers),
             "case_if": case_if,
             "population": _populations(population or []),
@@ -138,6 +147,15 @@ def import_(
 def _names(text: str | None) -> list[str]:
     """An empty name keeps its place."""
     return [name.strip() for name in text.split("," if "," in text else None)] if text else []
+
+
+def _named(texts: list[str] | None, form: str) -> dict[str, str]:
+    """Parted at the last equals sign, since a cell such as `Ct=22` may have one of its own."""
+    pairs = [text.rpartition("=") for text in texts or []]
+    for name, _, meaning in pairs:
+        if not name.strip():
+            raise InputError(f"{meaning!r} is not of the form {form}.")
+    return {name.strip(): meaning for name, _, meaning in pairs}
 
 
 def _populations(texts: list[str]) -> dict[str | None, str]:

@@ -1,87 +1,94 @@
-"""Which disease a row, a heading or the name of a test speaks of."""
-
-import re
-from unicodedata import normalize
+"""Which disease a row is about."""
 
 import polars as pl
 
+from pratique_gateway.actions.imports import cells
 from pratique_gateway.actions.imports.rows import Rows
-from pratique_gateway.files import values
+from pratique_gateway.disease.cases import relevant_symptoms
+from pratique_gateway.disease.symptoms import to_bits
 from pratique_gateway.files.headings import without_remark
+from pratique_gateway.vocabulary.pathogens import GUT_PATHOGENS, diagnosed
+from pratique_gateway.vocabulary.symptoms import read_symptoms
 from pratique_gateway.words import plain
 
-DISEASE_FIELD = {"disease": "pathogen organism analyte"}
+DISEASE_FIELD = {"disease": "pathogen organism analyte target maladie enfermedad krankheit erreger"}
+#: What a user says of a name that means no watched disease.
+OTHER = "other"
+#: A text that names no disease that is known.
+UNKNOWN = "no known disease"
 
-_DISEASES = {
-    "covid19": "covid sarscov2 coronavirus",
-    "influenza": "flu flua flub influenzaa influenzab",
-    "norovirus": "noro gastroenteritis age gi",
-}
-# As they stand within the name of a test or a diagnosis. Some are here only to be told apart.
-_MENTIONS = {
-    "covid19": r"covid(?:\W?19)?|sars(?:\W?cov\W?2)?|coronavirus",
-    "influenza": r"\b(?:influenza|flu)(?: ?[ab])?\b",
-    "norovirus": r"\bnoro(?:virus)?\b|gastroenteritis",
-    "RSV": r"\brsv\b",
-    "streptococcus": r"\bstrep(?:tococc\w+)?(?: a)?\b",
-    "legionella": r"legionella",
-    "rotavirus": r"rotavirus",
-    "malaria": r"malaria",
-}
-SEVERAL = "several diseases"
+_DIAGNOSES = "diagnosis dx finaldiagnosis workingdiagnosis diagnostic diagnostico diagnose"
 
 
-def mentions(rows: Rows) -> dict[str, str]:
-    own = {name: rf"\b{re.escape(name.replace('_', ' '))}\b" for name in rows.job.ship.profiles}
-    return own | _MENTIONS
-
-
-def mentioned(rows: Rows, column: pl.Series) -> pl.Series:
-    """The disease that each text speaks of, watched or not."""
-    patterns = mentions(rows)
-
-    def read(text: str) -> str | None:
-        found = [name for name, pattern in patterns.items() if re.search(pattern, spaced(text))]
-        return SEVERAL if len(found) > 1 else next(iter(found), None)
-
-    return values.each_distinct(column, read, pl.String)
-
-
-def watched(rows: Rows, column: pl.Series) -> pl.Series:
-    """The ship's disease that each cell names, or null."""
+def disease_named(rows: Rows, text: str) -> str | None:
+    """A profile's name, another pathogen's, OTHER or UNKNOWN. None if it is partly understood."""
     profiles = rows.job.ship.profiles
-    spellings = {
-        name: f"{plain(p.title)} {_DISEASES.get(name, '')}" for name, p in profiles.items()
-    }
-    is_denied = column.str.contains(r"(?i)\b(?:not?|non|neg\w*|ruled out|excluded)\b")
-    within = mentioned(rows, column)
-    within = within.set((is_denied | ~within.is_in(list(profiles))).fill_null(False), None)
-    return values.as_words(column, spellings).fill_null(within)
+    titles = {plain(said): name for name, p in profiles.items() for said in (p.title, name)}
+    if name := (titles | {OTHER: OTHER}).get(plain(text)):
+        return name
+    if (named := diagnosed(text, tuple(profiles))) is None or len(named & {*profiles}) > 1:
+        return None
+    if named:
+        return min(named & {*profiles} or named)
+    # A log may give `D&V` as the diagnosis.
+    bits = to_bits(said.names - {"unwell"}) if (said := read_symptoms(text)) else 0
+    fitting = [name for name, profile in profiles.items() if bits & relevant_symptoms(profile)]
+    return fitting[0] if len(fitting) == 1 else None if fitting else UNKNOWN
 
 
 def claim_diagnoses(rows: Rows) -> None:
     """A sick bay's log lists every complaint, and tells them apart by the diagnosis."""
     for heading in rows.unread():
-        is_diagnosis = (
-            without_remark(heading) in ("diagnosis", "dx") and "disease" not in rows.found
-        )
-        if is_diagnosis and watched(rows, rows.sheet[heading]).count():
-            rows.found["disease"] = heading
-            rows.read_as(heading, "disease")
+        is_diagnosis = without_remark(heading) in _DIAGNOSES.split()
+        if is_diagnosis and "disease" not in rows.found and rows.job.profile.name != "generic":
+            rows.take(heading, "disease")
 
 
-def diseases(rows: Rows, frame: pl.DataFrame) -> pl.DataFrame:
-    """Add `disease`: each row's own where it names one, or else the import's."""
-    job, named = rows.job, rows.text("disease")
+def named(rows: Rows) -> pl.Series:
+    """What each row's cell names, as `disease_named` gives it."""
     if "disease" not in rows.found:
-        return frame.with_columns(disease=pl.lit(job.profile.name))
-    frame = rows.beside(frame, disease=watched(rows, named), named=named)
-    if not job.options.disease and job.profile.name != "generic":
-        is_foreign = pl.col("disease").is_null() & pl.col("named").is_not_null()
-        why = pl.format("is about {}, which the ship does not watch (see --disease)", "named")
-        frame = rows.skip(frame, is_foreign, why)
-    return frame.with_columns(pl.col("disease").fill_null(job.profile.name)).drop("named")
+        return rows.text("disease")
+    heading, choices = rows.found["disease"], cells.one_of([*rows.job.ship.profiles, OTHER])
+    is_open = rows.job.profile.name == "generic"  # which takes any illness
+    read = cells.understood(
+        rows, heading, lambda t: disease_named(rows, t) or (UNKNOWN if is_open else None), choices
+    )
+    cells.show(rows, heading, read)
+    return cells.spread(rows.text("disease"), read, pl.String)
 
 
-def spaced(text: str) -> str:
-    return normalize("NFKC", text).lower().replace("_", " ")
+def counted_as(rows: Rows, names: pl.Series) -> pl.Series:
+    """The watched disease under which each row counts, or null."""
+    job = rows.job
+    watched = {name: name for name in job.ship.profiles}
+    if "norovirus" in watched and job.report.kind == "cases":
+        watched = dict.fromkeys(GUT_PATHOGENS, "norovirus") | watched
+    rest = "generic" if job.profile.name == "generic" else None
+    names = names.fill_null(job.profile.name)
+    return names.replace_strict(watched, default=rest, return_dtype=pl.String)
+
+
+def why_unknown(rows: Rows, text: str) -> str:
+    told = cells.read_option(rows.found["disease"], text, "DISEASE")
+    choices = cells.one_of([*rows.job.ship.profiles, OTHER])
+    return f"is about {text!r}, which is no known disease (say which with {told}: {choices})"
+
+
+def diseases(rows: Rows, frame: pl.DataFrame, names: pl.Series | None = None) -> pl.DataFrame:
+    """Add `disease`: each row's own where it names one, or else the import's."""
+    if "disease" not in rows.found:
+        return frame.with_columns(disease=pl.lit(rows.job.profile.name))
+    names, texts = named(rows) if names is None else names, rows.text("disease")
+    counted = counted_as(rows, names)
+    strange = {
+        text: why_unknown(rows, text) for text in cells.distinct(texts.filter(names == UNKNOWN))
+    }
+    frame = rows.beside(
+        frame, disease=counted, said=texts, why=cells.spread(texts, strange, pl.String)
+    )
+    is_foreign, why = pl.col("disease").is_null(), pl.col("why")
+    # Beside rows that name a watched disease, the rest are a sick bay's other complaints.
+    is_log = bool((counted.is_not_null() & names.is_not_null()).any())
+    frame = rows.skip(frame, is_foreign & why.is_not_null(), why, is_fault=not is_log)
+    unwatched = pl.format("is about {}, which the ship does not watch", "said")
+    return rows.skip(frame, is_foreign, unwatched, is_fault=False).drop("said", "why")

@@ -1,133 +1,179 @@
-"""Tests in a file: their kinds, their results and the diseases that they are for."""
-
-import re
+"""The columns of a file that hold tests, and what each result in them says."""
 
 import polars as pl
 
-from pratique_gateway.actions.imports.diagnoses import SEVERAL, mentioned, mentions, spaced
+from pratique_gateway.actions.imports import cells
 from pratique_gateway.actions.imports.rows import Rows
-from pratique_gateway.files import values
-from pratique_gateway.files.headings import either_way, without_remark
+from pratique_gateway.actions.imports.targets import Targets
+from pratique_gateway.files.headings import either_way, heading_words, without_remark
+from pratique_gateway.vocabulary.answers import answer
+from pratique_gateway.vocabulary.results import Finding, is_control, read_result
 
 RESULT_FIELDS = {
-    "result": "results testresult testresults labresult finalresult interpretation",
-    "kind": f"{either_way('test', 'type kind name method')} assay method",
+    "result": "results testresult testresults labresult finalresult interpretation resultat "
+    "resultado ergebnis testergebnis befund",
+    "kind": f"{either_way('test', 'type kind name method')} assay method testperformed "
+    "testordered testdescription",
 }
 SAMPLE_DATES = either_way("sample sampling specimen collection collected swab test", "date day")
 
-_UNNAMED = "no disease named"
-_KINDS = {
-    "antibody": r"antibod|serolog|\big[gm]\b",
-    "pcr": r"pcr|naat|molecular|nucleic|\blamp\b|xpert",
-    "antigen": r"antigen|lateral|rapid|\b(?:ag|rat|art|lf[tda]|rdt)\b",
-}
-# The words of a test's name that tell how it was done, and not what it is for.
-_METHOD = re.compile(
-    "|".join(_KINDS.values())
-    + r"|test|swab|flow|assay|nasal|naso\w*|throat|saliva|stool|self|real.?time|\b(?:rt|q|np)\b"
+_VAGUE_NAMES = "test tests type analysis investigation exam examination examen analyse prueba"
+_RESULT_WORDS = {"result", "results", "resultat", "resultado", "ergebnis"}
+_CHOICES = "positive, negative, inconclusive or pending"
+_SCHEMA = pl.Schema(
+    {"target": str, "kind": str, "result": str, "disease": str, "why": str, "is_fault": bool}
 )
-# The first that fits: "not detected" holds "detected".
-_RESULTS = {
-    "awaited": r"pending|await|in progress|to follow|not (?:yet|done|tested|taken)|no result"
-    r"|^tb[acd]$|cancel|refused|declined",
-    "inconclusive": r"inconcl|indeterm|equivocal|invalid|void|borderline|insufficient|^in[cdv]$",
-    "negative": r"\bneg|(?:\bno[nt]?|un)[\W_]*(?:detect|reactive)|^-ve$|^n\.?d\.?$|^absent$",
-    "positive": r"^(?!.*\b(?:not?|false)\b).*(?:\bpos(?:itiv\w*|itif)?\b|detected|reactive)"
-    r"|^\+(?:ve|\+*)$|^p$|^present$",
-}
+_CELLS = ["cell", "name", "row_disease"]
 
 
-def _first_that_fits(patterns: dict[str, str], text: str) -> str | None:
-    text = spaced(text)
-    return next((name for name, pattern in patterns.items() if re.search(pattern, text)), None)
+def results(rows: Rows, named: pl.Series, vague_headings: str = "") -> pl.DataFrame | None:
+    """A line for each finding: its `row`, and the columns of `targets.Placed`.
 
-
-def as_results(column: pl.Series) -> pl.Series:
-    def read(text: str) -> str | None:
-        if (answer := values.ANSWERS.get(text.lower())) is not None and text.lower() != "none":
-            return "positive" if answer else "negative"
-        return _first_that_fits(_RESULTS, text)
-
-    return values.each_distinct(column, read, pl.String)
-
-
-def _as_kinds(column: pl.Series) -> pl.Series:
-    return values.each_distinct(column, lambda text: _first_that_fits(_KINDS, text), pl.String)
-
-
-def results(rows: Rows, vague_headings: str = "") -> pl.DataFrame | None:
-    """Columns `row`, `kind`, `target` and `result` (null if none yet), from each column of them.
-
-    `target` is the disease that the test's name or heading says it is for, if either does.
+    `named` is the disease that each row names. A blank cell is a finding that is pending.
     """
-    rows.claim("result", f"test lab {vague_headings}", as_results)
-    # One name that is understood speaks for the column: a laboratory does many other tests.
-    rows.claim(
-        "kind", "test type", lambda c: _as_kinds(c).fill_null(mentioned(rows, c)), every=False
-    )
-    headings = [rows.found["result"]] if "result" in rows.found else []
-    for heading in rows.unread():
-        is_named = _first_that_fits(_KINDS, heading) or without_remark(heading).endswith("result")
-        is_disease = any(re.fullmatch(p, spaced(heading)) for p in mentions(rows).values())
-        if is_named or (is_disease and vague_headings):
-            cells = rows.sheet[heading].drop_nulls()
-            if as_results(cells).count() * 2 >= len(cells):
-                headings.append(heading)
-                rows.read_as(heading, "result")
-    if not headings:
+    targets = Targets(rows)
+    if not (headings := _result_columns(rows, targets, vague_headings)):
         return None
-    kinds, targets = _named_tests(rows)
-    parts, has_plus = [], any((rows.sheet.cells[heading] == "+").any() for heading in headings)
+    has_plus = any((rows.sheet.cells[heading] == "+").any() for heading in headings)
+    parts = []
     for heading in headings:
         column, raw = rows.sheet[heading], rows.sheet.cells[heading]
         if has_plus:  # beside a plus, a dash is no blank
-            column = column.set(raw.is_in(["-", "\u2013"]).fill_null(False), "negative")
-        what = "positive, negative, inconclusive or pending"
-        read = values.checked(rows.sheet, column, as_results(column), what)
-        kind = kinds.fill_null(pl.lit(_first_that_fits(_KINDS, heading), pl.String))
-        target = pl.lit(mentioned(rows, pl.Series([heading])).item(), pl.String).fill_null(targets)
-        parts.append(rows.frame(kind=kind, target=target, result=read.replace("awaited", None)))
-    return pl.concat(parts).sort("row", maintain_order=True)
-
-
-def _named_tests(rows: Rows) -> tuple[pl.Series, pl.Series]:
-    """Each row's kind of test, and the disease that its name says it is for."""
-    stated = rows.text("kind")
-    own = {name: "" for profile in rows.job.ship.profiles.values() for name in profile.tests}
-    own_kinds, targets = values.as_words(stated, own), mentioned(rows, stated)
-    kinds = own_kinds.fill_null(_as_kinds(stated))
-    says_more = own_kinds.is_null() & values.each_distinct(
-        stated, lambda text: bool(re.search(r"[a-z]{3}", _METHOD.sub("", spaced(text)))), pl.Boolean
-    ).fill_null(False)
-    is_strange = targets.is_null() & says_more
-    if targets.count():  # beside `Norovirus PCR`, `Salmonella PCR` is for something else
-        targets = targets.set(is_strange, _UNNAMED)
-    elif "disease" not in rows.found:
-        rows.note_texts(f"Taken as tests for {rows.job.profile.title}", stated.filter(is_strange))
-    is_kept = targets.is_in(list(rows.job.ship.profiles)).fill_null(True)
-    what = "Tests of no known kind, whose positives count as confirmed"
-    rows.note_texts(what, stated.filter(kinds.is_null() & is_kept))
-    return kinds.fill_null(stated.str.to_lowercase().set(targets.is_not_null(), None)), targets
-
-
-def by_target(rows: Rows, tests: pl.DataFrame) -> pl.DataFrame:
-    """Give each test the `disease` that it is for, which is null if the ship does not watch it.
-
-    A test for several says nothing of which it found, unless the row or the import does.
-    """
-    job, target, disease = rows.job, pl.col("target"), pl.col("disease")
-    is_told = bool(job.options.disease) or "disease" in rows.found
-    is_open = target.is_null() | (disease == "generic") | ((target == SEVERAL) & is_told)
-    is_open |= (target == _UNNAMED) & ("disease" in rows.found)
-    is_watched = target.is_in(list(job.ship.profiles))
-    return tests.with_columns(disease=pl.when(is_watched).then(target).when(is_open).then(disease))
-
-
-def why_unwatched() -> pl.Expr:
-    return (
-        pl.when(target=SEVERAL)
-        .then(pl.lit("is a test for several diseases: say which result this is with --disease"))
-        .when(target=_UNNAMED)
-        .then(pl.lit("is a test that names no watched disease, where other rows name theirs"))
-        .otherwise(pl.format("is a test for {}, which the ship does not watch", "target"))
+            column = raw.zip_with(raw.is_in(["-", "\u2013"]).fill_null(False), column)
+        frame = rows.frame(cell=column, name=rows.text("kind"), row_disease=named)
+        parts.append(_placed(rows, targets, heading, frame))
+    found = _voided(rows, pl.concat(parts).sort("row", maintain_order=True))
+    rows.note(
+        found.filter(pl.col("kind").is_null(), pl.col("disease").is_not_null(), result="positive"),
+        "Positive tests of no stated kind, which count as confirmed",
     )
+    return found
+
+
+def _says_result(text: str) -> bool:
+    return any(finding.result != "inconclusive" for finding in read_result(text) or [])
+
+
+def _result_columns(rows: Rows, targets: Targets, vague_headings: str) -> list[str]:
+    is_lab_sheet = bool(vague_headings)
+    rows.claim("result", f"test lab {vague_headings}", _says_result)
+    if is_lab_sheet:
+        rows.claim("result", "positive detected", answer)
+    headings, strange = [rows.found["result"]] if "result" in rows.found else [], []
+    for heading in rows.unread():
+        if without_remark(heading) in _VAGUE_NAMES.split() or is_control(heading):
+            continue
+        texts, assay = cells.sample(rows.sheet[heading]), targets.assay(heading)
+        is_test = bool(assay.kind or assay.targets)
+        if (
+            targets.is_told(heading)
+            or _RESULT_WORDS.intersection(heading_words(heading)[-1:])
+            or ((is_test or assay.is_known) and any(map(_says_result, texts)))
+            or (
+                ((is_test and assay.is_known) or _finding_in(heading))
+                and all(answer(text) is not None for text in texts)
+            )
+        ):
+            headings += [heading] * bool(texts or assay.is_known)
+        elif texts and all(map(_says_result, texts)):
+            strange.append(heading)
+    if is_lab_sheet and not headings:
+        headings = strange
+    for heading in headings:
+        rows.read_as(heading, "result")
+    for heading in {*strange} - {*headings}:
+        rows.job.report.notes.append(
+            f"The results under {heading!r} count for nothing. If they are for one watched "
+            f"disease, say which with {cells.option('test', f'{heading}=DISEASE')}."
+        )
+    if headings:
+        # `Test` names the tests whatever it holds. `Type` may as well be the person's.
+        rows.claim("kind", _VAGUE_NAMES.replace(" type", ""), _is_name, every=False)
+        rows.claim(
+            "kind",
+            "type",
+            lambda t: targets.assay(t).kind or min(targets.assay(t).targets, default=None),
+            every=False,
+        )
+    return headings
+
+
+def _is_name(text: str) -> bool:
+    return answer(text) is None and any(letter.isalpha() for letter in text)
+
+
+def _finding_in(heading: str) -> Finding | None:
+    """What a yes means under a heading such as `PCR positive`."""
+    findings = read_result(heading) or []
+    return findings[0] if [finding.result for finding in findings] == ["positive"] else None
+
+
+def _findings(rows: Rows, heading: str, column: pl.Series) -> dict[str, list[Finding]]:
+    own, asked = tuple(rows.job.ship.profiles), _finding_in(heading)
+    # In a case list, a yes under `PCR` may say only that one was done. And 1 beside 2 is a code.
+    takes_answers = (
+        asked or rows.job.report.kind == "tests" or _RESULT_WORDS & {*heading_words(heading)}
+    ) and not any(text in ("2", "3", "-1") for text in cells.distinct(column))
+
+    def read(text: str) -> list[Finding] | None:
+        findings = read_result(text, own)
+        if findings is None and takes_answers and text.lower() not in ("x", "none", "nil"):
+            findings = {True: [Finding("positive")], False: [Finding("negative")], None: None}[
+                answer(text)
+            ]
+        if findings and asked:
+            return [Finding(f.result, f.pathogen or asked.pathogen, asked.kind) for f in findings]
+        return findings
+
+    found = cells.understood(rows, heading, read, _CHOICES, column)
+    readings = {
+        text: ", ".join(" ".join(filter(None, (f.pathogen, f.kind, f.result))) for f in findings)
+        for text, findings in found.items()
+    }
+    cells.show(rows, heading, readings)
+    return found
+
+
+def _placed(rows: Rows, targets: Targets, heading: str, frame: pl.DataFrame) -> pl.DataFrame:
+    findings = _findings(rows, heading, frame["cell"])
+    # A heading that only says `result` names no test.
+    assay = targets.assay(heading)
+    is_name = assay.targets or (
+        assay.kind or assay.site
+        if heading == rows.found.get("result")
+        else not _finding_in(heading)
+    )
+    lines, names = [], {}
+    for cell, name, row_disease in frame.select(_CELLS).unique(maintain_order=True).rows():
+        for finding in findings.get(cell, [Finding("pending")]):
+            for placed in targets.place(finding, heading if is_name else None, name, row_disease):
+                lines.append((cell, name, row_disease, *placed))
+                if name and not finding.pathogen and placed.result != "pending":
+                    counted = " ".join(filter(None, (placed.disease, placed.kind)))
+                    names.setdefault(name, set()).add(counted if placed.disease else "not counted")
+    if names:
+        cells.show(rows, rows.found["kind"], {n: ", ".join(sorted(r)) for n, r in names.items()})
+    schema = dict.fromkeys(_CELLS, pl.String) | _SCHEMA
+    meanings = pl.DataFrame(lines, schema, orient="row")
+    return frame.join(meanings, _CELLS, nulls_equal=True, maintain_order="left_right").drop(_CELLS)
+
+
+def _voided(rows: Rows, found: pl.DataFrame) -> pl.DataFrame:
+    """A run whose control failed, by a column of its own, gives no answer."""
+    for heading in filter(is_control, rows.unread()):
+        texts = cells.distinct(rows.sheet[heading])
+        failed = [t for t in texts if read_result(f"{heading} {t}") == [Finding("inconclusive")]]
+        if failed:
+            void = rows.sheet.rows.filter(rows.sheet[heading].is_in(failed))
+            is_void = pl.col("row").is_in(void.implode()) & (pl.col("result") != "pending")
+            rows.note(found.filter(is_void), "Results that are inconclusive, as a control failed")
+            found = found.with_columns(
+                result=pl.when(is_void).then(pl.lit("inconclusive")).otherwise("result")
+            )
+    return found
+
+
+def strongest(tests: pl.DataFrame, key: list[str]) -> pl.DataFrame:
+    """One line for each key: a positive if there is one."""
+    tests = tests.sort(pl.col("result") != "positive", "row")
+    return tests.unique(key, keep="first", maintain_order=True).sort("row", maintain_order=True)

@@ -20,6 +20,8 @@ ONLY_FOR: dict[str, tuple[Kind, ...]] = {
     "since": ("roster",),
     "disembark_absent": ("roster",),
     "test": ("cases", "tests"),
+    "read": ("cases", "counts", "symptoms", "tests", "orders"),
+    "detail": ("roster", "cases", "symptoms", "tests", "orders"),
     "passengers": ("roster", "cases", "symptoms", "tests", "orders"),
 }
 
@@ -45,6 +47,10 @@ class ImportOptions(BaseModel):
     replace: bool = False
     #: A test's name, and the disease that it is for.
     test: dict[str, str] = {}
+    #: A text, or `COLUMN:TEXT`, and a wording of what it means. An empty one means no value.
+    read: dict[str, str] = {}
+    #: Headings of columns that are only kept among people's details, whatever they seem to be.
+    detail: list[str] = []
     #: The values of `role` that mean a passenger. All others are crew.
     passengers: list[str] = []
 

@@ -12,6 +12,8 @@ from pratique_gateway.store.tables import Table
 
 # Of the progress bar.
 _SHARE_FOR_READING = 0.3
+_DATE = r"^\d+[-/. ]\w+[-/. ]\d+|^\d{1,2}[- ]?[A-Za-z]{3}|^[A-Za-z]{3,9}\.? \d{1,2},? \d{4}"
+NO_DATE = "has no date (fill it in, or name the column of dates with --map date=COLUMN)"
 
 row, verdict = pl.col("row"), pl.col("verdict")
 
@@ -27,6 +29,7 @@ class Rows:
         self.days: dict[str, pl.Series] = {}
         self._verdicts: list[pl.DataFrame] = []
         job.report.skipped.update(self.sheet.aside)
+        job.report.skipped.excuse(self.sheet.aside.values())
 
     def frame(self, **columns: pl.Series | pl.Expr) -> pl.DataFrame:
         return self.sheet.rows.to_frame().with_columns(**columns)
@@ -49,18 +52,24 @@ class Rows:
     def read_as(self, heading: str, field: str) -> None:
         self.job.report.columns[heading] = field
 
+    def take(self, heading: str, field: str) -> None:
+        """Read a column as a field, in place of whatever its heading suggested."""
+        self.found = {f: h for f, h in self.found.items() if h != heading} | {field: heading}
+        self.read_as(heading, field)
+
     def claim(
-        self, field: str, names: str, read: Callable[[pl.Series], pl.Series], every: bool = True
+        self, field: str, names: str, fits: Callable[[str], object], every: bool = True
     ) -> None:
-        """A heading as vague as `status` is the field only if every cell, or any, reads as that."""
+        """A heading as vague as `status` is the field only if every cell, or any, fits that."""
         spare = [h for h, f in self.job.report.columns.items() if f == "role"] + self.unread()
         for heading in spare:
             if field not in self.found and without_remark(heading) in names.split():
-                cells = self.sheet[heading].drop_nulls()
-                if len(cells) and read(cells).count() >= (len(cells) if every else 1):
-                    self.found = {f: h for f, h in self.found.items() if h != heading}
-                    self.found[field] = heading
-                    self.read_as(heading, field)
+                texts = self.sheet[heading].unique().drop_nulls()
+                if len(texts) and (all if every else any)(map(fits, texts)):
+                    self.take(heading, field)
+
+    def holds_dates(self, heading: str) -> bool:
+        return bool(self.sheet[heading].drop_nulls().head(100).str.contains(_DATE).any())
 
     def learn_dates(self, *fields: str) -> None:
         self.job.dates.learn(self.sheet, [self.found[f] for f in fields if f in self.found])
@@ -85,19 +94,19 @@ class Rows:
         return self.frame(**self.moments(field, time_field).to_dict())
 
     def note(self, flagged: pl.DataFrame, what: str) -> None:
-        if len(flagged):
-            some = ", ".join(map(str, flagged["row"].head(5))) + ", ..." * (len(flagged) > 5)
-            self.job.report.notes.append(f"{what}: {len(flagged):,} (row {some}).")
+        if len(numbers := flagged["row"].unique(maintain_order=True)):
+            some = ", ".join(map(str, numbers.head(5))) + ", ..." * (len(numbers) > 5)
+            self.job.report.notes.append(f"{what}: {len(numbers):,} (row {some}).")
 
-    def note_texts(self, what: str, texts: Iterable[str | None]) -> None:
-        if listed := sorted({text[:40] for text in texts if text}):
-            self.job.report.notes.append(f"{what}: {', '.join(listed[:10])}.")
-
-    def skip(self, frame: pl.DataFrame, where: pl.Expr, why: pl.Expr | str) -> pl.DataFrame:
-        """The rows that are left."""
+    def skip(
+        self, frame: pl.DataFrame, where: pl.Expr, why: pl.Expr | str, is_fault: bool = True
+    ) -> pl.DataFrame:
+        """The rows that are left. A file is refused if most of its rows are skipped for faults."""
         where, why = where.fill_null(False), pl.lit(why) if isinstance(why, str) else why
         skipped = frame.filter(where).select(row, why=why)
         self.job.report.skipped.update(dict(skipped.rows()))
+        if not is_fault:
+            self.job.report.skipped.excuse(skipped["why"].unique())
         return frame.filter(~where) if len(skipped) else frame
 
     def skip_rivals(
@@ -109,15 +118,23 @@ class Rows:
             return frame
         first = row.min() if prefer is None else pl.coalesce(row.filter(prefer).min(), row.min())
         frame = frame.with_columns(kept=first.over(key))
-        cells = pl.DataFrame({str(n): c for n, c in enumerate(self.sheet.cells.values())})
-        twins = cells.with_columns(self.sheet.rows).select(row, twin=row.min().over(cells.columns))
-        frame = frame.join(twins, on="row", maintain_order="left")
+        frame = frame.join(self._twins(), on="row", maintain_order="left")
         why = (
             pl.when(pl.col("twin") < row)
             .then(pl.format("repeats row {}", "twin"))
             .otherwise(pl.format("conflicts with row {}, which was kept", "kept"))
         )
-        return self.skip(frame, row != pl.col("kept"), why).drop("kept", "twin")
+        return self.skip(frame, row != pl.col("kept"), why, is_fault=False).drop("kept", "twin")
+
+    def skip_repeats(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """Without the rows that are about the same person as an earlier one, cell for cell."""
+        frame = frame.join(self._twins(), on="row", maintain_order="left")
+        is_repeat = row > row.min().over("twin", "who")
+        return self.skip(frame, is_repeat, pl.format("repeats row {}", "twin"), False).drop("twin")
+
+    def _twins(self) -> pl.DataFrame:
+        cells = pl.DataFrame({str(n): c for n, c in enumerate(self.sheet.cells.values())})
+        return cells.with_columns(self.sheet.rows).select(row, twin=row.min().over(cells.columns))
 
     def write(
         self,

@@ -1,10 +1,14 @@
 """The rows that an import passed over, and why. A contact file may have millions."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+# What tells apart reasons of one kind: an id or a name at the start, numbers and quoted cells.
+_PARTICULARS = re.compile(r"^.*? (?=is |has )|\d+|'.*'")
 
 
 class Skipped:
@@ -13,6 +17,7 @@ class Skipped:
     def __init__(self) -> None:
         self._places: dict[str | None, int] = {None: 0}
         self._why = np.zeros(0, np.uint32)
+        self._excused: set[str] = set()
 
     def __len__(self) -> int:
         return int(np.count_nonzero(self._why))
@@ -33,6 +38,23 @@ class Skipped:
             self._why = grown
         places = [self._places.setdefault(why, len(self._places)) for why in reasons]
         self._why[rows] = np.array(places)[which]
+
+    def excuse(self, reasons: Iterable[str]) -> None:
+        """A sound file has rows that are skipped for these reasons, such as a result not yet in."""
+        self._excused.update(reasons)
+
+    def faults(self) -> tuple[int, dict[int, str]]:
+        """How many rows have a reason that is not excused, and the first with the commonest."""
+        counts = np.bincount(self._why, minlength=len(self._places))
+        kinds: dict[str, list[int]] = {}
+        for why, place in self._places.items():
+            if why and counts[place] and why not in self._excused:
+                kinds.setdefault(_PARTICULARS.sub("", why), []).append(place)
+        if not kinds:
+            return 0, {}
+        sizes = [int(counts[places].sum()) for places in kinds.values()]
+        commonest = list(kinds.values())[sizes.index(max(sizes))]
+        return sum(sizes), self._reasons(np.flatnonzero(np.isin(self._why, commonest))[:1])
 
     def take_back(self, rows: NDArray[np.integer]) -> dict[int, str]:
         """Part of each of these was used after all. Gives the reasons that they had."""

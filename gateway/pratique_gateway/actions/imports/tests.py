@@ -2,51 +2,65 @@
 
 import polars as pl
 
-from pratique_gateway.actions.imports import diagnoses, laboratory
+from pratique_gateway.actions.imports import cells, corrections, diagnoses, laboratory
 from pratique_gateway.actions.imports.details import DETAIL_FIELDS, ID_FIELD, Details
 from pratique_gateway.actions.imports.identity import Identities
 from pratique_gateway.actions.imports.job import Job
-from pratique_gateway.actions.imports.rows import Rows
+from pratique_gateway.actions.imports.rows import NO_DATE, Rows
 from pratique_gateway.files.headings import either_way, no_column
 from pratique_gateway.store.tables import TESTS
+from pratique_gateway.vocabulary.results import is_control
 
 _TAKEN = "sample sampling specimen collection collected swab test"
 FIELDS = {
     **ID_FIELD,
     "date": f"{laboratory.SAMPLE_DATES} collected collectedon collectedat sampled sampledon "
-    "sampledat testedon datetested datetaken day datetime timestamp when resultdate dateofresult",
+    "sampledat testedon datetested datetaken day datetime timestamp when resultdate dateofresult "
+    "fecha datum",
     "time": either_way(_TAKEN, "time"),
     **laboratory.RESULT_FIELDS,
     **diagnoses.DISEASE_FIELD,
     **DETAIL_FIELDS,
 }
 
-result = pl.col("result")
+result, why = pl.col("result"), pl.col("why")
 
 
 def import_tests(job: Job) -> None:
     rows = Rows(job, FIELDS)
     frame = rows.dated("date", "time")
-    results = laboratory.results(rows, "outcome status positive detected value")
+    results = laboratory.results(
+        rows, diagnoses.named(rows), "outcome status positive detected value"
+    )
     if results is None:
         raise no_column(rows.sheet.name, list(rows.sheet.cells), "result")
     details, identities = Details(rows), Identities(rows)
-    frame = diagnoses.diseases(rows, identities.attach(frame.join(results, on="row")))
-    frame = laboratory.by_target(rows, frame)
-    unwatched = frame.filter(pl.col("disease").is_null(), result.is_not_null())
-    frame = rows.skip(frame, pl.col("disease").is_null(), laboratory.why_unwatched())
-    rows.note(
-        unwatched.join(frame, on="row", how="semi").unique("row", maintain_order=True),
-        "Rows with a result for a disease that the ship does not watch, which was left out",
-    )
-    frame = rows.skip(frame, result.is_null(), "has no result yet")
-    frame = rows.skip(frame, pl.col("day").is_null(), "has no date")
+    listed = identities.attach(frame)
+    frame = _usable(rows, listed.join(results, on="row", maintain_order="left_right"))
     key = ["who", *TESTS.key[1:]]
-    frame = rows.skip_rivals(frame, key, prefer=result == "positive")
-    frame = frame.sort(result != "positive", "row").unique(key, keep="first", maintain_order=True)
+    frame = laboratory.strongest(rows.skip_rivals(frame, key, prefer=result == "positive"), key)
     with job.changing() as change:
-        frame = identities.register(change, frame.sort("row"))
+        frame = identities.register(change, frame)
         identities.withdraw_vanished(change, TESTS)
+        listed = listed.select("row", "person", "day", "time")
+        corrections.withdraw_misread(rows, change, TESTS, listed, frame.select(TESTS.key))
+        corrections.withdraw_dropped(rows, change, listed, ["person", "day"], TESTS)
         details.write(change, frame.with_columns(source=pl.lit("mention")))
         rows.write(change, TESTS, frame)
         rows.tally(frame)
+
+
+def _usable(rows: Rows, frame: pl.DataFrame) -> pl.DataFrame:
+    """A row with several findings is skipped for the last of these reasons that fits one."""
+    strangers = frame.filter(pl.col("person").is_null())["code"]
+    controls = [
+        c for c in cells.distinct(strangers.filter(~strangers.str.contains(r"\d"))) if is_control(c)
+    ]
+    frame = rows.skip(frame, pl.col("code").is_in(controls), "is a control", is_fault=False)
+    left_out = frame.filter(why.is_not_null(), result != "pending")
+    frame = rows.skip(frame, result == "pending", "has no result yet", is_fault=False)
+    frame = rows.skip(frame, why.is_not_null() & ~pl.col("is_fault"), why, is_fault=False)
+    frame = rows.skip(frame, why.is_not_null(), why)
+    for (reason,), part in left_out.join(frame, "row", "semi").group_by("why", maintain_order=True):
+        rows.note(part, f"Rows of which a part was left out, as it {reason}")
+    return rows.skip(frame, pl.col("day").is_null(), NO_DATE)

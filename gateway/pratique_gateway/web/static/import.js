@@ -9,6 +9,13 @@ const complaint = form.querySelector(".complaint");
 const confirm = preview.querySelector("button");
 let previewed;
 
+const lines = (text) => text.split("\n").map((line) => line.trim()).filter(Boolean);
+// Parted at the last equals sign, since a cell such as `Ct=22` may have one of its own.
+const named = (text) => Object.fromEntries(lines(text).map((line) => {
+  const at = line.lastIndexOf("=");
+  return at < 0 ? ["", line] : [line.slice(0, at).trim(), line.slice(at + 1).trim()];
+}));
+
 function send({ file, kind, options }, isDryRun) {
   const query = new URLSearchParams({
     name: file.name,
@@ -37,12 +44,12 @@ function show(report) {
     slot.textContent = report[name === "skipped" ? "skipped_rows" : name].toLocaleString("en-US");
   }
   for (const list of preview.querySelectorAll("[data-list]")) {
-    const lines = lists[list.dataset.list];
-    const more = lines.length > MOST_LISTED ? [`and ${lines.length - MOST_LISTED} more`] : [];
-    list.replaceChildren(...[...lines.slice(0, MOST_LISTED), ...more].map(
+    const items = lists[list.dataset.list];
+    const more = items.length > MOST_LISTED ? [`and ${items.length - MOST_LISTED} more`] : [];
+    list.replaceChildren(...[...items.slice(0, MOST_LISTED), ...more].map(
       (textContent) => Object.assign(document.createElement("li"), { textContent }),
     ));
-    list.parentElement.hidden = !lines.length;
+    list.parentElement.hidden = !items.length;
   }
   preview.hidden = false;
   confirm.focus();
@@ -68,6 +75,9 @@ form.addEventListener("input", showOptions);
 form.addEventListener("submit", (event) => {
   event.preventDefault();
   const { kind, ...options } = fieldsOf(form);
+  for (const [name, read] of Object.entries({ test: named, read: named, detail: lines })) {
+    if (options[name]) options[name] = read(options[name]);
+  }
   attempt(async () => {
     previewed = { file: form.querySelector("[type=file]").files[0], kind, options };
     show(await send(previewed, true));
