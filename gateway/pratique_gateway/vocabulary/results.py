@@ -229,8 +229,9 @@ def _findings(clauses: list[_Clause]) -> list[Finding]:
             pathogens = {"bacteria"}
         if verdict == "positive":  # it must be plain what was found
             _require(len(pathogens) == 1 or not ({"/"} if pathogens else {"A"}) & {*clause.roles})
-        for pathogen in [*sorted(pathogens)] or [None]:
-            said.append((Finding(verdict, pathogen, kind_of(phrases)), meanings(phrases, "T")))
+        for pathogen in sorted(pathogens) or [""]:
+            finding = Finding(verdict, pathogen or None, kind_of(phrases))
+            said.append((finding, meanings(phrases, "T")))
     if not is_sound:
         _require(all(finding.result != "positive" for finding, _ in said))
         voided = [finding._replace(result="inconclusive") for finding, _ in said]

@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 from pratique_gateway.vocabulary.phrases import UNKNOWN, Phrase, Phrasebook, shape
 
-STOOLS_FOR_DIARRHOEA = 3
+_STOOLS_FOR_DIARRHOEA = 3
+#: Those whose episodes are counted.
+COUNTABLE = {"diarrhoea", "loose_stool", "vomiting"}
 
 _SYMPTOMS = {
     "unwell": "malaise|ill|sick|poorly|malestar|malestar general|unwohlsein",
@@ -131,7 +133,7 @@ def symptom_counted(heading: str) -> str | None:
     phrases = [phrase for phrase in _COUNTS.cut(heading) if phrase.role != "_"]
     names = {phrase.meaning for phrase in phrases if phrase.role == "S"}
     is_count = set(shape(phrases)) == {"S", "X"} and len(names) == 1
-    return names.pop() if is_count and names <= {"diarrhoea", "loose_stool", "vomiting"} else None
+    return names.pop() if is_count and names <= COUNTABLE else None
 
 
 def unknown_words(text: str) -> list[str]:
@@ -141,7 +143,7 @@ def unknown_words(text: str) -> list[str]:
 def by_count(name: str, times: float) -> str | None:
     """What so many episodes in a day amount to."""
     if times and name in ("diarrhoea", "loose_stool"):
-        return "diarrhoea" if times >= STOOLS_FOR_DIARRHOEA else "loose_stool"
+        return "diarrhoea" if times >= _STOOLS_FOR_DIARRHOEA else "loose_stool"
     return name if times else None
 
 
@@ -168,7 +170,7 @@ def read_symptoms(text: str) -> Complaints | None:
             return None
         part, place = phrases[found.start() : found.end()], found.end()
         said = [name for p in part if p.role in "SO" for name in p.meaning.split()]
-        number = next((float(p.meaning.replace(",", ".")) for p in part if p.role == "9"), 0)
+        number = next((float(p.meaning.replace(",", ".")) for p in part if p.role == "9"), 0.0)
         is_temperature = any(low <= number <= high for low, high in _TEMPERATURES)
         match found.lastgroup:
             case "well":
@@ -178,7 +180,7 @@ def read_symptoms(text: str) -> Complaints | None:
             case "counted" | "temperature" if is_temperature and "X" not in found[0]:
                 names.update(said)
                 temperatures.append(number)
-            case "counted" if number.is_integer():
+            case "counted" if number.is_integer() and ("X" in found[0] or COUNTABLE & {*said}):
                 names.update(filter(None, (by_count(name, number) for name in said)))
             case "present":
                 names.update(said)

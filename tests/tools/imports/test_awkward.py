@@ -51,9 +51,10 @@ def way_in(request, office):
         return
     with Ship(office.folder) as ship:
         do(ship, *(user for user in users() if user.granted == ["medical"]))
-        with running(ship) as site, site.caller(USERS["medical"]) as doctor:
+        with running(ship) as site:
             site.tell(time=int(time.time()))
-            yield Browser(doctor)
+            with site.caller(USERS["medical"]) as doctor:
+                yield Browser(doctor)
 
 
 def exported(kind, *columns):

@@ -62,8 +62,11 @@ def withdraw_dropped(
     db, ledger, report = change.ship.db, change.ship.ledger, rows.job.report
     files = {n: file for n, file in imports.files(db, report.kind).items() if n != change.id}
     shared = ledger.of(tables[0], listed["person"].drop_nulls())
-    shared = shared.join(listed, ["person", "day"], "semi", nulls_equal=True)["change"]
-    earlier = [*files.keys() & {*shared}, *[n for n in files if files[n] == report.file][-1:]]
+    shared = shared.join(listed, ["person", "day"], "semi", nulls_equal=True)
+    earlier = [
+        *files.keys() & {*shared["change"]},
+        *[n for n in files if files[n] == report.file][-1:],
+    ]
     gone = []
     for table in tables:
         old = ledger.of(table, pl.Series(imports.people_in(db, table, earlier), dtype=pl.Int64))

@@ -143,7 +143,8 @@ def _placed(rows: Rows, targets: Targets, heading: str, frame: pl.DataFrame) -> 
         if heading == rows.found.get("result")
         else not _finding_in(heading)
     )
-    lines, names = [], {}
+    lines = []
+    names: dict[str, set[str]] = {}
     for cell, name, row_disease in frame.select(_CELLS).unique(maintain_order=True).rows():
         for finding in findings.get(cell, [Finding("pending")]):
             for placed in targets.place(finding, heading if is_name else None, name, row_disease):

@@ -2,19 +2,19 @@
 
 import polars as pl
 
-from pratique_gateway.actions.imports import diagnoses
+from pratique_gateway.actions.imports import cells, diagnoses
 from pratique_gateway.actions.imports.details import DETAIL_FIELDS, ID_FIELD, Details
 from pratique_gateway.actions.imports.identity import Identities
 from pratique_gateway.actions.imports.job import Job
 from pratique_gateway.actions.imports.rows import Rows
-from pratique_gateway.files import values
 from pratique_gateway.files.headings import either_way, no_column
 from pratique_gateway.history.orders import PERSONAL_ORDERS
 from pratique_gateway.store.tables import ORDERS
+from pratique_gateway.vocabulary.phrases import Choices
 
 _PERSONAL = {
-    "isolation": "isolate isolated iso cabinisolation selfisolation",
-    "quarantine": "quarantined quar",
+    "isolation": "isolate|isolated|iso|cabin isolation|self-isolation|isolement|aislamiento",
+    "quarantine": "quarantined|quar|quarantaine|cuarentena|quarantane",
 }
 _ORDER = "isolation isolated quarantine quarantined order ordered"
 FIELDS = {
@@ -53,7 +53,7 @@ def import_orders(job: Job) -> None:
     details, identities = Details(rows), Identities(rows)
     frame = diagnoses.diseases(rows, identities.attach(frame, blank_is_nobody=True))
     frame = rows.skip(frame, kind.is_null(), "names no order")
-    frame = rows.skip(frame, since.is_null(), "has no start")
+    frame = rows.skip(frame, since.is_null(), "has no start (fill it in, or --map since=COLUMN)")
     frame = rows.skip(frame, is_personal & pl.col("code").is_null(), "has no id")
     why = pl.format("names a person, but {} is for the whole ship", kind)
     frame = rows.skip(frame, ~is_personal & pl.col("code").is_not_null(), why)
@@ -76,9 +76,10 @@ def import_orders(job: Job) -> None:
 def _kinds(rows: Rows) -> pl.Series:
     profiles = rows.job.ship.profiles.values()
     meanings = _PERSONAL | {name: "" for profile in profiles for name in profile.measures}
-    rows.claim("kind", "type status category action", lambda c: values.as_words(c, meanings))
+    kinds = Choices(meanings)
+    rows.claim("kind", "type status category action", kinds)
     if "kind" in rows.found:
-        return values.words(rows.sheet, rows.found["kind"], meanings)
+        return cells.chosen(rows, "kind", kinds)
     for name in PERSONAL_ORDERS:  # as in "Isolated from"
         if name[:6] in rows.found["since"].lower():
             return rows.text("kind").fill_null(name)

@@ -13,6 +13,7 @@ from pratique_gateway.files.headings import without_remark
 from pratique_gateway.vocabulary import case_words
 from pratique_gateway.vocabulary.answers import answer
 from pratique_gateway.vocabulary.symptoms import (
+    COUNTABLE,
     Complaints,
     by_count,
     read_symptoms,
@@ -88,7 +89,7 @@ def _column(rows: Rows, heading: str, name: str) -> tuple[pl.Series, bool]:
     if name == "fever" and texts and not as_temperatures(pl.Series(texts)).has_nulls():
         return is_fever(rows, as_temperatures(column)).cast(pl.Int64) * BITS[name], False
     numbers = {int(text[:9]) for text in texts if text.isdecimal()} - {9, 99}
-    is_count = name in ("diarrhoea", "loose_stool", "vomiting") and bool(
+    is_count = name in COUNTABLE and bool(
         symptom_counted(heading) or max(numbers, default=0) > _HIGHEST_GRADE
     )
     if is_count:
