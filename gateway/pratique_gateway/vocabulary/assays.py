@@ -1,10 +1,13 @@
 """What the name of a test says that it is for, and how it is done."""
 
+import re
 from typing import NamedTuple
 
 from pratique_gateway.vocabulary.laboratory_words import cut
 from pratique_gateway.vocabulary.phrases import Phrase, shape
 
+# A heading may say how its cells are filled in.
+_KEY = re.compile(r"\((?:y(?:es)? ?/ ?no?|pos\w* ?/ ?neg\w*|\+ ?/ ?-)\)", re.IGNORECASE)
 # Where each is sampled. A nasal swab is no test for norovirus, whatever the ship watches.
 _SITES = {"norovirus": "gut", "covid19": "airway", "influenza": "airway"}
 
@@ -42,7 +45,7 @@ def is_culture(phrases: list[Phrase]) -> bool:
 
 def read_assay(name: str, own: tuple[str, ...] = ()) -> Assay:
     """`own` are the names of the ship's profiles."""
-    phrases = cut(name, own)
+    phrases = cut(_KEY.sub("", name), own)
     roles, targets = set(shape(phrases)), meanings(phrases, "P")
     if "G" in roles:
         targets.add("norovirus")

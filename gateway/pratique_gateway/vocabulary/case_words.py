@@ -39,7 +39,8 @@ record_type = Choices(
         "case": "cases|patient|index case|primary case|secondary case|index|cas|caso|fall",
         "contact": "contacts|close contact|contact of contact|cabin mate|cas contact|contacto"
         "|kontakt|kontaktperson",
-        "place or event": "setting|event|place|location|venue|exposure|event participant",
+        "visit": "non-case|not a case|consultation",
+        "place": "setting|event|place|location|venue|exposure|event participant",
     },
     padding=f"{_GO_DATA} person type",
 )
@@ -58,7 +59,8 @@ outcome = Choices(
         "|fallecida|defuncion|muerto|obito|verstorben|gestorben|tot",
         "ill": "alive|survived|sick|still ill|ongoing|active|recovering|improving|stable|isolated"
         "|in isolation|isolation|pending|open|none|symptomatic|under treatment|not recovered"
-        "|no outcome|no outcome yet|unknown|vivant|malade|vivo|enfermo|lebt|erkrankt",
+        "|no outcome|no outcome yet|lost to follow-up"
+        "|unknown|vivant|malade|vivo|enfermo|lebt|erkrankt",
     },
     padding=f"{_GO_DATA} outcome",
 )

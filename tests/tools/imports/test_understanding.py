@@ -67,11 +67,20 @@ def test_only_a_result_for_the_watched_disease_counts_for_it(clerk):
         "E": "Stool culture,Positive",
         "F": "Norovirus IgG,Positive",
         "G": "Nasal swab PCR,Positive",
+        "H": "Glucose,5.4",
         "Positive control": "PCR,Positive",
     }
     lines = (f"{who},{DAY},{cells}" for who, cells in said.items())
     clerk.load("tests", " / ".join(["id,date,test,result", *lines]))
     assert column(clerk, "tests", "result") == {"A": "negative", "C": "positive"}
+
+
+def test_a_column_that_names_the_tests_is_found_under_any_heading(clerk):
+    text = f"id,date,Looked for,result / A,{DAY},Rotavirus,positive / B,{DAY},Norovirus,positive"
+    clerk.load("tests", text)
+    assert column(clerk, "tests", "result") == {"B": "positive"}
+    text = f"id,date,result,comment / C,{DAY},positive,Salmonella / D,{DAY},positive,"
+    assert "--detail comment" in clerk.refuses("tests", text)
 
 
 def test_a_bare_method_is_asked_about_where_several_diseases_are_watched(new_clerk):
@@ -109,6 +118,8 @@ def test_a_sheet_that_mostly_awaits_results_or_repeats_itself_goes_in(clerk):
         ("Stools per day,Vomiting x,Temp", ["3,0,", "1,0,", "0,2,38.5", "0,2,37"], "p - p -"),
         ("Diagnosis", ["AGE", "D&V", "Salmonella gastroenteritis", "Sprain"], "p p p"),
         ("classification,stool result", ["confirmed,Shigella seen", ",Rota negative"], "p p"),
+        ("Lab result,Pathogen", ["pos,Salmonella", "pos,Norovirus", "neg,none"], "p c s"),
+        ("Record type", ["Case", "Visit"], "p -"),
         ("PCR positive", ["yes", "no"], "c s"),
         ("Contact with a confirmed case,Hospital,Booking", ["yes,St Mary,Confirmed"], "p"),
     ],

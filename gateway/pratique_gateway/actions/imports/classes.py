@@ -47,25 +47,35 @@ def claim_columns(rows: Rows) -> None:
         if {"case", "contact"} <= types and None not in types and "record_type" not in rows.found:
             rows.take(heading, "record_type")
     rows.claim("symptomatic", f"{vague} symptomstatus", case_words.symptoms)
-    rows.claim(
-        "ill",
-        "case illness status casestatus",
-        lambda t: answer(t) is not None or _is_ill(t) is not None or t == "2",
-    )
-    rows.claim("classification", "case status casestatus casetype", case_words.classification)
     for heading in rows.unread():
-        is_numbering = without_remark(heading) == "case" and "id" not in rows.found
-        if is_numbering and not rows.sheet[heading].drop_nulls().is_duplicated().any():
-            rows.take(heading, "id")
+        if without_remark(heading) == "case" and "id" not in rows.found:
+            texts = rows.sheet[heading].drop_nulls()
+            is_worded = all(
+                answer(t) is not None or case_words.classification(t) or _is_ill(t)
+                for t in texts.head(9)
+            )
+            if not is_worded and not texts.is_duplicated().any():
+                rows.take(heading, "id")
+    rows.claim("ill", "case illness status casestatus", _says_who_is_ill)
+    rows.claim("ill", "type casetype category", case_words.illness)
+    rows.claim("classification", "case status casestatus casetype", case_words.classification)
+    # One plain class shows what the column is, and its other cells are then asked about.
+    rows.claim("classification", "status casestatus casetype", _is_plain_class, every=False)
+
+
+def _says_who_is_ill(text: str) -> bool:
+    return answer(text) is not None or _is_ill(text) is not None or text == "2"
+
+
+def _is_plain_class(text: str) -> bool:
+    return len(text) > 1 and case_words.classification(text) in CLASSIFICATIONS
 
 
 def only_cases(rows: Rows, frame: pl.DataFrame) -> pl.DataFrame:
     """Without the rows that a tracing tool's export has for contacts, places and events."""
-    if "record_type" not in rows.found:
-        return frame
-    frame = rows.beside(frame, what=cells.chosen(rows, "record_type", case_words.record_type))
-    why = pl.format("is a {}, and no case", "what")
-    return rows.skip(frame, pl.col("what") != "case", why, is_fault=False).drop("what")
+    what = pl.col("record_type")
+    why = pl.format("is a {}, and no case", what)
+    return rows.skip(frame, ~what.is_in(["case", "visit"]), why, is_fault=False)
 
 
 def classify(
@@ -82,6 +92,7 @@ def classify(
         stated=said.replace({"unstated": None, _WITHOUT_SYMPTOMS: "confirmed"}),
         symptomless=_symptomless(rows, said),
         ill=_who_is_ill(rows, frame),
+        record_type=cells.chosen(rows, "record_type", case_words.record_type),
         is_confirmed=_is_confirmed(rows),
         other_cause=named.is_in([*{*GUT_PATHOGENS} - {*job.ship.profiles}]).fill_null(False),
     ).join(_by_tests(rows, frame, results), on="row", how="left", maintain_order="left")
@@ -158,6 +169,7 @@ def _is_visit(rows: Rows, frame: pl.DataFrame, is_proven: pl.Expr) -> pl.Expr:
     if rows.job.options.case_if:
         return pl.lit(False)
     reportable = pl.lit(cells.answers(rows, "reportable", _is_ill))
+    reportable = pl.when(record_type="visit").then(False).otherwise(reportable)
     falls_short = pl.lit(False)
     if frame["is_counted"].any():
         bits = pl.col("symptoms").fill_null(0)

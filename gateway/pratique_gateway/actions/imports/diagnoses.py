@@ -7,11 +7,14 @@ from pratique_gateway.actions.imports.rows import Rows
 from pratique_gateway.disease.cases import relevant_symptoms
 from pratique_gateway.disease.symptoms import to_bits
 from pratique_gateway.files.headings import without_remark
+from pratique_gateway.vocabulary.answers import answer
 from pratique_gateway.vocabulary.pathogens import GUT_PATHOGENS, diagnosed
+from pratique_gateway.vocabulary.results import read_result
 from pratique_gateway.vocabulary.symptoms import read_symptoms
 from pratique_gateway.words import plain
 
-DISEASE_FIELD = {"disease": "pathogen organism analyte target maladie enfermedad krankheit erreger"}
+_CAUSES = "pathogen organism virus erreger"
+DISEASE_FIELD = {"disease": f"{_CAUSES} analyte target maladie enfermedad krankheit"}
 #: What a user says of a name that means no watched disease.
 OTHER = "other"
 #: A text that names no disease that is known.
@@ -50,11 +53,27 @@ def named(rows: Rows) -> pl.Series:
         return rows.text("disease")
     heading, choices = rows.found["disease"], cells.one_of([*rows.job.ship.profiles, OTHER])
     is_open = rows.job.profile.name == "generic"  # which takes any illness
+    if rows.job.report.kind == "cases" and without_remark(heading) in _CAUSES.split():
+        return _causes(rows, heading, choices)
     read = cells.understood(
         rows, heading, lambda t: disease_named(rows, t) or (UNKNOWN if is_open else None), choices
     )
     cells.show(rows, heading, read)
     return cells.spread(rows.text("disease"), read, pl.String)
+
+
+def _causes(rows: Rows, heading: str, choices: str) -> pl.Series:
+    """A listed case in which no pathogen was found is still a case."""
+
+    def read(text: str) -> str | None:
+        findings = read_result(text) or []
+        if answer(text) is False or (findings and all(f.result != "positive" for f in findings)):
+            return ""
+        name = disease_named(rows, text)
+        return None if name == UNKNOWN and rows.job.profile.name != "generic" else name
+
+    found = cells.understood(rows, heading, read, choices)
+    return cells.spread(rows.sheet[heading], found, pl.String).replace("", None)
 
 
 def counted_as(rows: Rows, names: pl.Series) -> pl.Series:

@@ -75,7 +75,7 @@ def import_orders(job: Job) -> None:
 
 def _kinds(rows: Rows) -> pl.Series:
     profiles = rows.job.ship.profiles.values()
-    meanings = _PERSONAL | {name: "" for profile in profiles for name in profile.measures}
+    meanings = {name: "" for profile in profiles for name in profile.measures} | _PERSONAL
     kinds = Choices(meanings)
     rows.claim("kind", "type status category action", kinds)
     if "kind" in rows.found:

@@ -40,6 +40,9 @@ day, outcome, onset = pl.col("day"), pl.col("outcome"), pl.col("onset")
 
 def claim_columns(rows: Rows) -> None:
     rows.claim("outcome", "status casestatus condition", _outcomes)
+    # One plain ending shows what the column is, and its other cells are then asked about.
+    endings = ("recovered", "hospitalised", "died")
+    rows.claim("outcome", "status casestatus", lambda t: case_words.outcome(t) in endings, False)
     for field, names in EVENTS.items():  # a file may have both `Died` and `Date of death`
         for heading in filter(knows({field: names}), rows.unread()):
             rows.read_as(heading, field)

@@ -106,6 +106,9 @@ def _column(rows: Rows, heading: str, name: str) -> tuple[pl.Series, bool]:
 
 def _counted(name: str, text: str) -> int | None:
     """`3`, `x3`, `3+` and `>3` are at least three, and `yes` is the symptom itself."""
+    if span := re.fullmatch(r"(\d) ?- ?(\d\d?)", text):  # which must not straddle the line
+        low, high = (_counted(name, end) for end in span.groups())
+        return low if low == high else None
     number = text.lower().strip("x+>=≥ ").replace(",", ".").removesuffix(".0")
     if number.isdecimal() and len(number) < 3 and number != "99":
         times = int(number) + (text.startswith(">") and "=" not in text)

@@ -11,6 +11,8 @@ from pratique_gateway.vocabulary.pathogens import NO_PATHOGENS
 from pratique_gateway.vocabulary.results import Finding
 from pratique_gateway.words import plain
 
+_NO_DISEASES = {*NO_PATHOGENS, diagnoses.OTHER, diagnoses.UNKNOWN}
+
 
 class Placed(NamedTuple):
     """What becomes of one finding."""
@@ -62,7 +64,7 @@ class Targets:
         self, finding: Finding, heading: str | None, name: str | None, row_disease: str | None
     ) -> list[Placed]:
         """`heading` and `name` may each name the test. `row_disease` is what its row names."""
-        label = heading if name is None or self.assay(heading).targets else name
+        label = self._label(heading, name)
         assay, result = self.assay(label), finding.result
         kind = finding.kind or self.assay(name).kind or self.assay(heading).kind
         # A lab sheet's column says what was tested for, and a case list's only what the case has.
@@ -87,6 +89,18 @@ class Targets:
                 return [self._unknown(str(label), kind, result)]
         return [self._counted(target, kind, result) for target in sorted(targets)]
 
+    def may_count(self, heading: str | None, name: str | None, row_disease: str | None) -> bool:
+        """False for a test whose name or row shows that it is for no watched disease."""
+        assay = self.assay(self._label(heading, name))
+        is_generic = self.rows.job.profile.name == "generic"
+        named = {*assay.targets} or {*filter(None, [row_disease])}
+        if named:
+            return bool(named & self._profiles.keys()) or (is_generic and not named & _NO_DISEASES)
+        return assay.is_known
+
+    def _label(self, heading: str | None, name: str | None) -> str | None:
+        return heading if name is None or self.assay(heading).targets else name
+
     def _default(self, label: str | None, assay: Assay, result: str, named: str | None) -> str:
         """What a bare method is for."""
         job = self.rows.job
@@ -110,7 +124,7 @@ class Targets:
         return Placed(None, kind, result, why=why, is_fault=result != "pending")
 
     def _counted(self, target: str, kind: str | None, result: str) -> Placed:
-        is_pathogen = target not in (*NO_PATHOGENS, diagnoses.OTHER, diagnoses.UNKNOWN)
+        is_pathogen = target not in _NO_DISEASES
         disease = target if target in self._profiles else None
         if not disease and is_pathogen and self.rows.job.profile.name == "generic":
             disease = "generic"
@@ -119,7 +133,7 @@ class Targets:
             why = f"is a test for no known disease (say what a name means with {told})"
             return Placed(None, kind, result, why=why, is_fault=True)
         if not disease:
-            what = "something else" if target == diagnoses.OTHER else target
+            what = target if is_pathogen else "something else"
             return Placed(target, kind, result, why=f"is a test for {what}, which is not watched")
         if kind == "antibody" and kind not in self._profiles[disease].cases.positive_tests:
             return Placed(target, kind, result, why="is an antibody test, which dates no illness")

@@ -25,6 +25,7 @@ _CLASS = re.compile(r"classif\w*|clasif\w*|klassif\w*|casestatus|casetype")
 _ASIDE = re.compile(
     r"contacts?|expos\w+|previous\w*|prior|history|past|before|\w*mates?|household|family|known"
     r"|others?|with|bay|leave|sea|motion|index|primary|secondary|vaccin\w+|booking|insurance|id"
+    r"|ref|code"
 )
 _EXPORTED = ["id", "disease", "onset", "onset_time", "classification"]
 _FEW = 20
@@ -60,7 +61,15 @@ def _advice(rows: Rows, heading: str, words: list[str]) -> str | None:
                     return "Add a column headed died, with yes or the date."
                 return f"If a yes or a date there means that {meaning}, give {mapped(field)}."
             return None
-    if any(map(_WHO.fullmatch, words)) and is_answer and not rows.job.options.case_if:
+    is_numbering = (
+        bool({"number", "no", "nr", "num"} & {*words}) and texts[0].isdecimal()
+    )  # as in `Case no`
+    if (
+        any(map(_WHO.fullmatch, words))
+        and is_answer
+        and not is_numbering
+        and not rows.job.options.case_if
+    ):
         quoted = f"`{heading}`"
         return (
             f"If yes there means a case, give {mapped('reportable')}, and if it means no case, "
