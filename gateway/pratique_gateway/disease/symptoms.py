@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 
 from pratique_core.records import SYMPTOM_NAMES
-from pratique_gateway.vocabulary.symptoms import symptom_named as symptom_named
 
 # A name's place is its bit. The first 16 are a badge's; only ever append to the rest.
 _BADGE_BITS = 16

@@ -7,7 +7,7 @@ import polars as pl
 
 from pratique_gateway.clock import ShipClock, utc_offset_text
 from pratique_gateway.disease.profile import Profile
-from pratique_gateway.disease.symptoms import symptom_named, to_names
+from pratique_gateway.disease.symptoms import to_names
 from pratique_gateway.errors import InputError
 from pratique_gateway.history.history import History
 from pratique_gateway.history.illnesses import episodes
@@ -28,6 +28,7 @@ from pratique_gateway.store.tables import (
     TESTS,
     Table,
 )
+from pratique_gateway.vocabulary.symptoms import symptom_named
 from pratique_gateway.words import plain
 
 #: Marks a detail whose own heading an import would take for something else.

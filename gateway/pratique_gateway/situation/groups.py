@@ -10,13 +10,13 @@ import numpy as np
 import polars as pl
 
 from pratique_gateway.disease.course import Course
-from pratique_gateway.disease.symptoms import symptom_named
 from pratique_gateway.epi.households import Secondary, secondary_attack_rate
 from pratique_gateway.epi.ratios import evidence, p_value, risk_ratio
 from pratique_gateway.epi.undefined import Undefined
 from pratique_gateway.history.people import PERSON, as_yes_or_no, group_key
 from pratique_gateway.situation.counts import GROUP, Counts
 from pratique_gateway.situation.document import NO_POPULATION, Document, document, rate
+from pratique_gateway.vocabulary.symptoms import symptom_named
 
 _NO_ANSWER = ["", "na", "n/a", "unk", "unknown", "?", "-", "don't know"]
 UNKNOWN = "unknown"

@@ -107,8 +107,8 @@ def test_what_a_file_cannot_say_is_asked_for(office, text, options, asked):
 def test_every_row_is_accounted_for(office):
     office.do(Embark(people=["x", "y", "z"]))
     rows = ["0,x,y,5", "0,y,x,7", "0,x,y,5", "0,x,X,5", "0,x,,5", "0,x,z,", "0,x,q,5", "0,y,z,1441"]
-    report = office.take("\n".join(["day,a,b,minutes", *rows]), **START)
-    assert (report.rows, report.added, office.seconds()) == (8, 2, {"1 x y": 420})
+    report = office.take("\n".join(["day,a,b,minutes", *rows, "0,x,y,5", "0,x,y,5"]), **START)
+    assert (report.rows, report.added, office.seconds()) == (10, 2, {"1 x y": 420})
     reasons = [
         "repeats",
         "oneself",
@@ -142,7 +142,8 @@ def test_ids_that_look_alike_stay_apart_with_a_word_of_warning(office):
 
 def test_a_stranger_joins_a_roster_only_when_asked(office):
     office.do(Embark(people=["x"]))
-    assert office.take("20 x q\n", **START).change is None
+    with pytest.raises(InputError, match="--add-people"):
+        office.take("20 x q\n", **START)
     office.take("20 x q\n", add_people=True, **START)
     assert office.seconds() == {"1 q x": 20}
 

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 # What tells apart reasons of one kind: an id or a name at the start, numbers and quoted cells.
 _PARTICULARS = re.compile(r"^.*? (?=is |has )|\d+|'.*'")
+# How the reasons begin that are no fault in any kind of file.
+_NO_FAULT = ("repeats ", "is further than ", "has no count")
 
 
 class Skipped:
@@ -48,7 +50,7 @@ class Skipped:
         counts = np.bincount(self._why, minlength=len(self._places))
         kinds: dict[str, list[int]] = {}
         for why, place in self._places.items():
-            if why and counts[place] and why not in self._excused:
+            if why and counts[place] and why not in self._excused and not why.startswith(_NO_FAULT):
                 kinds.setdefault(_PARTICULARS.sub("", why), []).append(place)
         if not kinds:
             return 0, {}
