@@ -48,19 +48,22 @@ def claim_columns(rows: Rows) -> None:
             rows.take(heading, "record_type")
     rows.claim("symptomatic", f"{vague} symptomstatus", case_words.symptoms)
     for heading in rows.unread():
-        if without_remark(heading) == "case" and "id" not in rows.found:
-            texts = rows.sheet[heading].drop_nulls()
-            is_worded = all(
-                answer(t) is not None or case_words.classification(t) or _is_ill(t)
-                for t in texts.head(9)
-            )
-            if not is_worded and not texts.is_duplicated().any():
-                rows.take(heading, "id")
+        is_open = without_remark(heading) == "case" and "id" not in rows.found
+        if is_open and _holds_ids(rows.sheet[heading].drop_nulls()):
+            rows.take(heading, "id")
     rows.claim("ill", "case illness status casestatus", _says_who_is_ill)
     rows.claim("ill", "type casetype category", case_words.illness)
     rows.claim("classification", "case status casestatus casetype", case_words.classification)
     # One plain class shows what the column is, and its other cells are then asked about.
     rows.claim("classification", "status casestatus casetype", _is_plain_class, every=False)
+
+
+def _holds_ids(column: pl.Series) -> bool:
+    is_worded = all(
+        answer(text) is not None or case_words.classification(text) or case_words.illness(text)
+        for text in cells.sample(column)
+    )
+    return not is_worded and not column.is_duplicated().any()
 
 
 def _says_who_is_ill(text: str) -> bool:
