@@ -7,6 +7,7 @@ import os
 import pty
 import subprocess
 import sys
+import termios
 import zipfile
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from pratique_gateway.actions.users import verify
 from pratique_gateway.ship import Ship
 from pratique_gateway.store import archive
 from pratique_gateway.store.encryption import Encrypting
+from served import eventually
 
 PASSPHRASE = "fünf tall ships"
 OLD_BACKUP = Path(__file__).with_name("backups") / "made-by-0.1.0.zip.xz"
@@ -97,6 +99,8 @@ def test_a_terminal_is_asked_twice_and_a_slip_writes_nothing(office, tmp_path):
             while said.count(b"Passphrase:") + said.count(b"confirmation:") < nth:
                 said += (more := process.stderr.read1())
                 assert more, said
+            # Whatever is typed before the echo goes off is thrown away.
+            eventually(lambda: not termios.tcgetattr(theirs)[3] & termios.ECHO)
             os.write(ours, answer or b"\x04")
     os.close(ours)
     os.close(theirs)

@@ -1,11 +1,14 @@
 """What a restore carries over from the ship that it replaces, and one that is killed."""
 
 import json
+import shutil
+from pathlib import Path
 
 import pytest
 
 from office import Office
 from pratique_gateway.actions.users import AddUser, verify
+from pratique_gateway.errors import InputError
 from pratique_gateway.ship import Ship
 from pratique_gateway.store import fleet, users
 from served import PASSWORD, do
@@ -76,3 +79,43 @@ def test_a_ship_that_is_older_than_the_backup_takes_nothing_from_it(office, tmp_
     assert not any(restore(office, second)["carried_over"].values())
     assert [user["name"] for user in office.json("user list")] == ["new"]
     assert office.status("population") == (4,)
+
+
+@pytest.mark.parametrize("replace", ["--replace", ""])
+def test_killed_at_any_step_every_command_says_how_to_finish(
+    office, tmp_path, monkeypatch, caplog, replace
+):
+    saved, rename = save(office, "saved.zip"), Path.rename
+    office.run("badge revoke a", "record embark late --on 2026-03-01")
+    moments = []
+
+    def photographed(path, target):
+        """A copy of the folder is what a kill at this moment would leave."""
+        done = rename(path, target)
+        moments.append(shutil.copytree(office.folder, tmp_path / f"moment-{len(moments)}"))
+        return done
+
+    office.folder = office.folder if replace else tmp_path / "new"
+    again = f"restore {saved} --ship {office.folder} {replace}".strip()
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "rename", photographed)
+        office.run(again)
+    assert len(moments) > 5
+    for moment in moments[:-1]:
+        shutil.rmtree(office.folder)
+        moment.rename(office.folder)
+        for line in ("badge list", "backup", "doctor", f"init {office.folder}"):
+            caplog.clear()
+            if replace and moment == moments[0] and line != "badge list":
+                continue  # the ship is still whole, and works
+            try:
+                office.run(line)
+                said = caplog.text
+            except InputError as error:
+                said = str(error)
+            assert f"finish it with: pratique {again}" in said
+        office.run(again)
+        assert office.status("population") == (3,)
+        assert not list(office.folder.glob(".pratique-*"))
+        kept = [sorted(p.name for p in old.iterdir()) for old in office.folder.glob("replaced-*")]
+        assert kept == [["broker", "pratique.db", "pratique.toml"]] * bool(replace)

@@ -1,12 +1,11 @@
 """What a restore must not forget: whom the ship that it replaces had shut out or erased."""
 
+import os
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
-from pratique_gateway.actions.badges import Revoke
+from pratique_gateway.actions.badges import withdraw
 from pratique_gateway.actions.change import Change
 from pratique_gateway.actions.erase import Erase
-from pratique_gateway.clock import to_datetime
 from pratique_gateway.store import backups, changes, fleet, lineage, traces, users
 from pratique_gateway.store.backups import UNKNOWN_CHANGE, Backup
 from pratique_gateway.store.database import Database
@@ -36,7 +35,7 @@ def carry_over(change: Change, old: Database, source: Backup) -> tuple[CarriedOv
     new, carried = change.ship.db, CarriedOver()
     shared = min(lineage.last_shared_change(old, new), source.last_change)
     copies = backups.since(old)
-    listed = [copy for copy in copies if copy.time == source.time and not Path(copy.path).is_dir()]
+    listed = [copy for copy in copies if _is_record_of(source, copy)]
     if shared < changes.latest(old):  # else the backup knows all that `old` does
         _users(change, old, source.last_change if listed else shared, shared, carried)
         _revocations(change, old, shared, carried)
@@ -47,6 +46,12 @@ def carry_over(change: Change, old: Database, source: Backup) -> tuple[CarriedOv
     # Someone whom only the backup's own history put on record cannot be looked for in `old`.
     unmatched = max([lineage.erasures_after(old, shared), *(copy.holds_erased for copy in listed)])
     return carried, _forgotten(old, new, unmatched if shared < source.last_change else 0)
+
+
+def _is_record_of(source: Backup, copy: Backup) -> bool:
+    """By what it holds, since the file may have been moved. A folder is a ship kept aside."""
+    is_alike = copy.time == source.time and copy.last_change in (source.last_change, UNKNOWN_CHANGE)
+    return is_alike and not os.path.isdir(copy.path)
 
 
 def _users(change: Change, old: Database, known: int, shared: int, carried: CarriedOver) -> None:
@@ -74,10 +79,9 @@ def _revocations(change: Change, old: Database, shared: int, carried: CarriedOve
     """A node that an erasure renamed may bear the person's name here, and is not listed."""
     since, names = lineage.revoked_since(old, shared), {node.name for node in fleet.nodes(old)}
     for node in fleet.nodes(change.ship.db):
-        if node.id in since and not node.revoked:
-            lost = to_datetime(min(since[node.id], change.now))
-            Revoke(nodes=[node.name], since=lost).write(change)
-            if node.name in names:
+        if node.id in since:
+            withdraw(change, node, since[node.id])
+            if not node.revoked and node.name in names:
                 carried.revoked.append(node.name)
 
 

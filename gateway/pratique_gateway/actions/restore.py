@@ -148,7 +148,7 @@ def _opened(draft: Path, source: Path) -> Ship:
 def _bring_up_to_date(
     ship: Ship, source: Backup, folder: Path, aside: Path | None, actor: Actor, now: int
 ) -> Restored:
-    done = Restored(ship.settings.name, iso_time(source.time), aside and _as_text(aside))
+    done = Restored(ship.settings.name, iso_time(source.time), _as_text(aside) if aside else None)
     with changing(ship, actor, now, f"restore the backup of {done.as_of}"):
         batches.ask_for_resend(ship.db)
         sessions.end_all(ship.db)

@@ -4,8 +4,8 @@ from pratique_gateway.store.database import Database
 
 
 def last_shared_change(one: Database, other: Database) -> int:
-    # Not the summary, which an erasure may rewrite.
-    query = "SELECT id, time, actor FROM changes ORDER BY id"
+    # Only the start of the summary, since an erasure may rewrite a file's name in it.
+    query = "SELECT id, time, actor, substr(summary, 1, 6) FROM changes ORDER BY id"
     last = 0
     for ours, theirs in zip(one.execute(query), other.execute(query), strict=False):
         if ours != theirs:
