@@ -22,6 +22,7 @@ from pratique_gateway.store.database import (
     used_bytes,
     writing,
 )
+from pratique_gateway.store.unfinished_restore import WORKSHOP
 
 USUAL_FOLDER = "backups"
 DRAFT = ".pratique-draft-"
@@ -76,8 +77,14 @@ def back_up(
     return Made(str(path), made.st_size, secret is not None, sorted(files), warnings)
 
 
-def remove_stale_drafts(folder: Path) -> None:
-    """What killed runs left holds people's records."""
+def remove_unfinished_copies(ship: Ship) -> None:
+    """What a killed backup or restore left holds people's records."""
+    for folder in (ship.folder / USUAL_FOLDER, *_scratch_folders(ship)):
+        _remove_stale_drafts(folder)
+    shutil.rmtree(ship.folder / WORKSHOP, ignore_errors=True)
+
+
+def _remove_stale_drafts(folder: Path) -> None:
     for stale in folder.glob(f"{DRAFT}*"):
         with suppress(InUseError, OSError), alone_in(stale):
             shutil.rmtree(stale)
@@ -86,7 +93,7 @@ def remove_stale_drafts(folder: Path) -> None:
 @contextmanager
 def draft_in(folder: Path) -> Iterator[Path]:
     """A private folder."""
-    remove_stale_drafts(folder)
+    _remove_stale_drafts(folder)
     with tempfile.TemporaryDirectory(prefix=DRAFT, dir=folder) as name, alone_in(Path(name)):
         yield Path(name)
 
@@ -123,7 +130,7 @@ def _share_a_disk(one: Path, other: Path) -> bool:
     return one.stat().st_dev == other.stat().st_dev
 
 
-def scratch_folders(ship: Ship) -> list[Path]:
+def _scratch_folders(ship: Ship) -> list[Path]:
     """Where the database may be copied before it is encrypted, best first."""
     return [ship.folder, Path("/dev/shm"), Path(os.environ.get("TMPDIR", "/var/tmp"))]
 
@@ -131,7 +138,7 @@ def scratch_folders(ship: Ship) -> list[Path]:
 def _scratch(ship: Ship, target: Path) -> AbstractContextManager[Path]:
     """The copy is in the clear, so it goes on the target's disk only if the ship is there too."""
     size = used_bytes(ship.db)
-    for folder in scratch_folders(ship):
+    for folder in _scratch_folders(ship):
         is_allowed = os.access(folder, os.W_OK) and (
             folder == ship.folder or not _share_a_disk(folder, target)
         )

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from pratique_gateway.actions.backup import USUAL_FOLDER, remove_stale_drafts
-from pratique_gateway.actions.badges import Revoke
+from pratique_gateway.actions.backup import remove_unfinished_copies
+from pratique_gateway.actions.badges import withdraw
 from pratique_gateway.actions.change import Action, Change
 from pratique_gateway.actions.crew import Code
-from pratique_gateway.actions.mentions import Mentions, Name, bearers
+from pratique_gateway.actions.mentions import Mentions
+from pratique_gateway.actions.names import Name, bearers
 from pratique_gateway.errors import InputError, UnavailableError
 from pratique_gateway.history.people import People, find_person
 from pratique_gateway.history.records import Records
@@ -76,7 +77,7 @@ class Erase(Action):
                 alerts.add(db, alerts.Alert(f"erasure/{change.id}", "badge_lost", _BADGE_LOST, now))
             erasing.erase_records(db, wearing, now)
             if not node.revoked:
-                Revoke(nodes=[node.name]).write(Change(ship, change.id, now))
+                withdraw(change, node, now)
             name = node.name
             if mentions.are_in(name):
                 traces.delete_alerts_naming(db, name)
@@ -99,7 +100,7 @@ def scrub(ship: Ship) -> None:
         with suppress(InUseError), alone_in(ship.folder):  # else `serve` does it, and reloads
             if (ship.folder / "broker").exists():
                 ship.broker.admit(ship.profiles, accounts(ship.db))
-        remove_stale_drafts(ship.folder / USUAL_FOLDER)
+        remove_unfinished_copies(ship)
         if erasures.scrub(ship.db):
             return
         cause = "another program is still reading the database"

@@ -5,13 +5,13 @@ from collections.abc import Callable, Collection, Iterator
 
 from pratique_gateway.store.batches import Batch
 from pratique_gateway.store.database import Database
-from pratique_gateway.store.tables import TABLES
+from pratique_gateway.store.tables import TABLES, FreeText
 
 _FACTS = [table.name for table in TABLES if "person" in table.schema]
 _WEARINGS = "(SELECT id FROM assignments WHERE person IN {people})"
 
-#: The rows that go with a person.
-OF_PEOPLE = dict.fromkeys([*_FACTS, "badge_reports", "looks", "passages"], "person IN {people}") | {
+#: The rows that go with a person, besides those of every table that has a column `person`.
+_ALSO_OF_PEOPLE = {
     "merges": "duplicate IN {people} OR survivor IN {people}",
     "readings": f"assignment IN {_WEARINGS}",
     "risk_states": f"assignment IN {_WEARINGS}",
@@ -30,14 +30,18 @@ OF_BOOTS = ("clock_anchors", "boot_spans", "expired_records", "kept_identifiers"
 #: Arrays in which each pair has a row.
 ARRAYS = {"pair_chunks": "pairs", "presence_chunks": "pairs", "imported_contacts": "spells"}
 #: Text that someone typed, which may mention anyone.
-FREE_TEXT = {
-    "orders": "reason",
-    "overrides": "reason",
-    "phases": "reason",
-    "imported_contacts": "file",
-    "looks": "what",
-    "voyages": "name",
-}
+FREE_TEXT = [
+    *((table.name, column) for table in TABLES for column in table.columns_of(FreeText)),
+    ("imported_contacts", "file"),
+    ("looks", "what"),
+]
+
+
+def of_people(db: Database) -> dict[str, str]:
+    """By table, which rows go with a person. The schema is asked, so that none is left out."""
+    query = """SELECT tables.name FROM sqlite_schema AS tables, pragma_table_info(tables.name) AS c
+               WHERE tables.type = 'table' AND c.name = 'person' AND tables.name != 'assignments'"""
+    return {table: "person IN {people}" for (table,) in db.execute(query)} | _ALSO_OF_PEOPLE
 
 
 def _listed(numbers: Collection[int]) -> str:
@@ -53,17 +57,19 @@ def is_stored(db: Database, code: str) -> bool:
     return db.execute("SELECT 1 FROM people WHERE code = ?", (code,)).fetchone() is not None
 
 
-def all_details(db: Database) -> Iterator[tuple[int, dict[str, str]]]:
+def all_details(
+    db: Database, people: Collection[int] | None = None
+) -> Iterator[tuple[int, dict[str, str]]]:
     """Person and details, whether they stand or not."""
-    return (
-        (who, json.loads(text)) for who, text in db.execute("SELECT person, details FROM details")
-    )
+    where = "TRUE" if people is None else f"person IN {_listed(people)}"
+    rows = db.execute(f"SELECT person, details FROM details WHERE {where}")
+    return ((who, json.loads(text)) for who, text in rows)
 
 
 def delete_people(db: Database, people: Collection[int]) -> None:
     """Their assignments stay, as nobody's: without them the wearer before would wear on."""
     listed = _listed(people)
-    conditions = {table: where.format(people=listed) for table, where in OF_PEOPLE.items()}
+    conditions = {table: where.format(people=listed) for table, where in of_people(db).items()}
     for table in ("details", "stays"):  # a merge copied these to another, even if it was undone
         conditions[table] += f""" OR (change, person) IN
             (SELECT change, survivor FROM merges WHERE duplicate IN {listed})"""

@@ -38,9 +38,8 @@ def erase(
         follows = consequences(ship, person.strip(), now(ship))
         if not yes:
             _ask(follows)
-            follows = consequences(
-                ship, person.strip(), now(ship)
-            )  # the answer may have taken a while
+            # The answer may have taken a while.
+            follows = consequences(ship, person.strip(), now(ship))
         act(ship, Erase, "" if as_json else "Erased.", person=person)
     if as_json:
         print_json(asdict(follows))
