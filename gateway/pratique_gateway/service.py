@@ -2,9 +2,10 @@
 
 import gc
 import logging
+import sqlite3
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from typing import Protocol, Self, TypeVar
 
 from pratique_gateway.actions.change import Actor, perform
@@ -20,8 +21,8 @@ from pratique_gateway.link.mqtt import Login
 from pratique_gateway.link.steady_clock import SteadyClock
 from pratique_gateway.ship import SETTINGS_FILE, Ship, alone_in
 from pratique_gateway.situation.estimator import Estimator
-from pratique_gateway.store import fleet
-from pratique_gateway.store.database import require_room
+from pratique_gateway.store import fleet, hails
+from pratique_gateway.store.database import require_room, writing
 from pratique_gateway.store.newest import time_to_keep
 from pratique_gateway.systemd import Notifier
 
@@ -115,13 +116,11 @@ class Service:
         tend_at, is_ready = 0.0, False
         while not self._stopping:
             self.gateway.step(_POLL_S)
-            if self._stopping:  # the parts may have had the signal too, and have not failed
-                return
             becomes_ready = not is_ready and (self.gateway.link.ready or self.broker is None)
             if becomes_ready or time.monotonic() >= tend_at:
                 self._tend()
                 tend_at = time.monotonic() + _TEND_PERIOD_S
-            if becomes_ready:
+            if becomes_ready and not self._stopping:
                 is_ready = True
                 self._notifier.say("READY=1")
                 on_ready()
@@ -137,6 +136,9 @@ class Service:
         if self._admission.write() and settings.host:
             self._reload_broker()
         if settings.host is None:
+            # A new broker has no connections, and no last will of a node that died meanwhile.
+            with suppress(sqlite3.OperationalError), writing(ship.db):
+                hails.set_connected_lost(ship.db)
             self.broker = self.start(ShipBroker(ship.broker, self._port))
             self.broker_address = (settings.dialled, self.broker.process.port)
         elif self._port:
@@ -155,6 +157,8 @@ class Service:
     def _tend(self) -> None:
         self._admission.tend(self.gateway.take_flooding(), self.clock(), self._reload_broker)
         for part in self._parts:
+            if self._stopping:  # its process may have had the signal too, which is no failure
+                return
             part.tend()
         before, self.health = self.health, self._examine()
         if self.health.clock_behind_s and not before.clock_behind_s:
@@ -172,7 +176,7 @@ class Service:
     def _examine(self) -> Health:
         if (now := time.monotonic()) >= self._census_at:
             began = time.thread_time()
-            self._census = fleet.census(self.ship.db)
+            self._census = fleet.census(self.ship.db, self.clock())
             self._census_at = now + _CENSUS_REST_RATIO * (time.thread_time() - began)
         gateway, census = self.gateway, self._census
         nodes = {state: count for state, (count, _) in census.items()}

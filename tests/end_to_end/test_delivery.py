@@ -252,7 +252,7 @@ def test_the_next_wearer_inherits_nothing_on_the_badge_or_the_broker(world, heir
     world.wait(60)
     assert b"3900" in badge.flash.files["wearer"]
     badge.switch_off()
-    world.do(Assign(wearers={"b": None, "a": heir}))
+    world.do(Assign(wearers={"b": None, "a": heir}, confirmed=True))
     assert STATE not in world.broker.retained
     badge.switch_on()
     world.wait(60)

@@ -225,14 +225,32 @@ def test_it_reports_to_systemd_and_stops_cleanly(tmp_path, stop):
             os.kill(process.broker_pid(), 0)
 
 
+def test_a_signal_to_all_its_processes_at_once_is_no_failure(tmp_path):
+    def is_dead(pid):
+        return ") Z " in Path(f"/proc/{pid}/stat").read_text()
+
+    with new_ship(tmp_path) as ship, serving(ship) as process:
+        eventually(lambda: "There is no user" in process.said())
+        before = process.said()
+        process.send_signal(signal.SIGSTOP)  # so that the others are gone before it looks
+        for child in Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split():
+            os.kill(int(child), signal.SIGTERM)
+        eventually(lambda: is_dead(process.broker_pid()))
+        time.sleep(0.5)  # it is then due to look
+        process.terminate()
+        process.send_signal(signal.SIGCONT)
+        assert process.wait(PATIENCE_S) == 0
+        assert process.said().removeprefix(before).strip() == "Stopped."
+
+
 def test_another_broker_is_swept_of_a_node_revoked_while_the_gateway_was_down(tmp_path):
-    """And the gateway comes back with its clock a year behind its records."""
+    """And the gateway comes back with its clock a week behind its records."""
     with crewed(tmp_path) as first, broker_of(first) as broker, Visitor(first, "a") as badge:
         tell_risk(first, badge, "a")
         badge.say("node/a/online", HAIL, retain=True)
         with Visitor(first, "gateway") as earlier:
             earlier.say("node/a/belief/covid19", retain=True)
-        do(first, Revoke(nodes=["a"]), now=(newest := int(time.time()) + 365 * 86400))
+        do(first, Revoke(nodes=["a"]), now=(newest := int(time.time()) + 7 * 86400))
         with (tmp_path / "pratique.toml").open("a") as settings:
             settings.write(f'host = "{HOST}"\n')
         with (

@@ -127,7 +127,11 @@ def test_an_undated_symptom_is_shown_at_once_and_moves_when_the_time_is_learned(
 
 
 def test_an_undated_symptom_of_a_badge_that_changed_hands_is_pinned_on_nobody(bench, lost):
-    bench.do(Assign(wearers={"c": None, "a": "cat"}, since=to_datetime(START + 5 * DAY_S)))
+    bench.do(
+        Assign(
+            wearers={"c": None, "a": "cat"}, confirmed=True, since=to_datetime(START + 5 * DAY_S)
+        )
+    )
     bench.upload(cough(lost, START + 3 * DAY_S))
     assert (symptoms(bench), undated(bench)[0]["ids"]) == ([], ["ann", "cat"])
     assert "another wearer" in from_the_badge(bench, "cat")[0]

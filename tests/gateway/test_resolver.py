@@ -120,7 +120,7 @@ def test_a_badge_that_reboots_or_is_reflashed_never_repeats_an_identifier(bench,
 def test_a_contact_belongs_to_whoever_wore_the_badge_then(bench, a, b, backdated):
     handover = [
         Assign(wearers={"c": None}, since=to_datetime(START)),
-        Assign(wearers={"b": "cat"}, since=to_datetime(START + DAY_S + 5 * HOUR)),
+        Assign(wearers={"b": "cat"}, confirmed=True, since=to_datetime(START + DAY_S + 5 * HOUR)),
         Assign(wearers={"b": None}, since=to_datetime(START + 2 * DAY_S)),
     ]
     for start, minutes in ((HOUR, 3), (DAY_S + HOUR, 10), (DAY_S + 6 * HOUR, 20), (3 * DAY_S, 40)):

@@ -74,7 +74,9 @@ def test_coverage_follows_a_backdated_handover(bench):
     a = worn("a")
     hear_phones(a, START, 4, every_s=20)
     bench.upload(a)
-    bench.do(Assign(wearers={"c": None, "a": "cat"}, since=to_datetime(START + HOUR)))
+    bench.do(
+        Assign(wearers={"c": None, "a": "cat"}, confirmed=True, since=to_datetime(START + HOUR))
+    )
     bench.deliver("a", [])
     assert hours_covered(bench) == {(1, 0): 1, (3, 0): 3}
 

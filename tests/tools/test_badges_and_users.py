@@ -67,7 +67,7 @@ def test_a_table_swaps_places_and_takes_back(office, tmp_path):
     office.run(*(f"badge assign {pair} --on 2026-03-01" for pair in ("a ann", "b bob", "c cat")))
     table = tmp_path / "badges.csv"
     table.write_text("Badge;Wearer;Compartment\na;bob;\nb;ann;\nc;;\nmess;;Mess [aft]\n")
-    office.run(f"badge assign --table {table} --on 2026-03-05")
+    office.run(f"badge assign --table {table} --on 2026-03-05 --yes")
     assert holders(office, 4) == {"a": "ann", "b": "bob", "c": "cat"}
     assert holders(office, 5) == {"a": "bob", "b": "ann", "mess": "Mess [aft]"}
     assert "Mess [aft]" in office.run("badge list")
@@ -90,7 +90,7 @@ def test_a_faulty_table_is_refused_whole(office, tmp_path, text, cause):
 
 
 def test_a_lost_badge_is_nobodys_from_then_on_and_its_name_is_spent(office):
-    office.run("badge assign a ann --on 2026-03-01", "badge assign a bob --on 2026-03-09")
+    office.run("badge assign a ann --on 2026-03-01", "badge assign a bob --on 2026-03-09 --yes")
     office.run("badge revoke a --on 2026-03-05")
     assert [holders(office, day) for day in (4, 6, 10)] == [{"a": "ann"}, {}, {}]
     assert [n["state"] for n in office.json("badge list")] == ["revoked", *3 * ["never heard"]]

@@ -4,13 +4,16 @@ import secrets
 from collections import Counter, defaultdict
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field, TypeAdapter, ValidationError
 
 from pratique_gateway.actions.change import Action, Change
 from pratique_gateway.actions.moments import When, instant
 from pratique_gateway.actions.users import require_free_name
 from pratique_gateway.errors import InputError
 from pratique_gateway.history.people import codes_of, people_called
+from pratique_gateway.history.records import Records
+from pratique_gateway.history.whereabouts import FOREVER, with_the_ship
+from pratique_gateway.prose import listed
 from pratique_gateway.ship import Slug
 from pratique_gateway.situation.fleet import standing_node
 from pratique_gateway.store import badges, fleet
@@ -19,11 +22,23 @@ from pratique_gateway.store.fleet import Holder
 
 Compartment = Annotated[str, Field(min_length=1, max_length=200)]
 
+_SLUG = TypeAdapter(Slug)
+
+
+def _new_name(name: str) -> str:
+    try:
+        return _SLUG.validate_python(name)
+    except ValidationError:
+        raise ValueError(
+            f"{name!r} will not do. Use up to 40 letters from a to z, digits, - and _, and begin "
+            "with a letter or a digit"
+        ) from None
+
 
 class Enrol(Action):
     summary = "enrol nodes"
     roles = ("technician",)
-    node: Slug
+    node: Annotated[str, AfterValidator(_new_name)]
     secret: bytes = Field(
         default_factory=lambda: secrets.token_bytes(16), min_length=16, max_length=32, repr=False
     )
@@ -32,6 +47,7 @@ class Enrol(Action):
     def write(self, change: Change) -> None:
         require_free_name(change.ship.db, self.node)
         badges.enrol(change.ship.db, change.id, self.node, self.secret, self.role)
+        change.say(f"Enrolled {self.node}.")
 
 
 class Assign(Action):
@@ -42,8 +58,8 @@ class Assign(Action):
 
     summary = "assign badges"
     roles = ("technician", "medical")
-    wearers: dict[Slug, str | None] = {}
-    compartments: dict[Slug, Compartment] = {}
+    wearers: dict[str, str | None] = {}
+    compartments: dict[str, Compartment] = {}
     since: When = None
 
     def write(self, change: Change) -> None:
@@ -57,6 +73,9 @@ class Assign(Action):
                 )
         if both := self.wearers.keys() & self.compartments:
             raise InputError(f"Node {min(both)} cannot both be worn and be in a compartment.")
+        if not (self.wearers or self.compartments):
+            raise InputError("Name a node, and who is to wear it or where it is.")
+        _ask_before_taking(change, people, since)
         merged = defaultdict(list)
         for duplicate, survivor in ship.ledger.survivors().items():
             merged[survivor].append(duplicate)
@@ -66,6 +85,28 @@ class Assign(Action):
             _hand_over(change, node, holder, since)
             if holder.person is not None:
                 _wear_alone(change, node, [holder.person, *merged[holder.person]], since)
+        handed_in = [name for name in self.wearers if name not in worn]
+        sentences = [
+            *(f"{code} wears {name}" for name, code in worn.items()),
+            *(f"{name} is in {place}" for name, place in self.compartments.items()),
+            *(f"{name} is not in use" for name in handed_in),
+        ]
+        change.say(f"From {ship.clock().text(since)}, {listed(sentences)}.")
+
+
+def _ask_before_taking(change: Change, people: dict[str, int], since: int) -> None:
+    """`people` are to wear these badges. Someone who has left the ship no longer wears one."""
+    ship, survivors, losers = change.ship, change.ship.ledger.survivors(), {}
+    for name, person in people.items():
+        wearer = fleet.holder(ship.db, standing_node(ship.db, name).id, since).person
+        if wearer is not None and (wearer := survivors.get(wearer, wearer)) != person:
+            losers[name] = wearer
+    if not losers:
+        return
+    records, codes = Records.of(ship, losers.values()), codes_of(ship, losers.values())
+    present = set(with_the_ship(records, ship.clock().day(since), FOREVER))
+    if taken := [f"{name} from {codes[who]}" for name, who in losers.items() if who in present]:
+        change.ask(f"Take {listed(taken)}, and give {'them' if taken[1:] else 'it'} to another?")
 
 
 def _fit_for(db: Database, name: str, holder: Holder) -> int:
@@ -93,19 +134,42 @@ def _wear_alone(change: Change, node: int, person: list[int], since: int) -> Non
 
 
 class Revoke(Action):
-    """For good. What a node records after `since`, such as when it was lost, is nobody's."""
+    """For good. What a node records after `since`, such as when it was lost, is nobody's.
+
+    That time may be given later, for a node that is already revoked.
+    """
 
     summary = "revoke nodes"
     roles = ("technician",)
-    nodes: list[Slug] = Field(min_length=1)
+    nodes: list[str] = []
     since: When = None
 
     def write(self, change: Change) -> None:
         db, since = change.ship.db, instant(change, self.since)
+        if not self.nodes:
+            raise InputError("Name the node to revoke.")
         if since > change.now:
             raise InputError("A node is revoked at once, so the time cannot be in the future.")
         for name in dict.fromkeys(self.nodes):
-            node = standing_node(db, name).id
-            for time in [since, *fleet.handovers_after(db, node, since)]:
-                _hand_over(change, node, Holder(), time)
-            fleet.revoke(db, change.id, node)
+            if (node := fleet.node(db, name)) is None:
+                raise InputError(f"Node {name} is not enrolled.")
+            if node.revoked and self.since is None:
+                raise InputError(f"Node {name} was revoked already. You can add when it was lost.")
+            if not withdraw(change, node, since):
+                raise InputError(
+                    f"Node {name} is revoked, and was nobody's by then already. The time of a loss "
+                    "can be moved earlier, but not later."
+                )
+        when = change.ship.clock().text(since)
+        change.say(f"Revoked {listed(self.nodes)}. Records from {when} on are nobody's.")
+
+
+def withdraw(change: Change, node: fleet.Node, since: int) -> bool:
+    """Revoke it, and make it nobody's from `since`. False if all that was so already."""
+    db = change.ship.db
+    written = db.total_changes
+    for time in [since, *fleet.handovers_after(db, node.id, since)]:
+        _hand_over(change, node.id, Holder(), time)
+    if not node.revoked:
+        fleet.revoke(db, change.id, node.id)
+    return db.total_changes != written

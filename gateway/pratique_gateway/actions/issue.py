@@ -1,6 +1,7 @@
 """Enrolling nodes by the number, or by the roster."""
 
 import re
+from dataclasses import replace
 from typing import Literal
 
 from pydantic import Field
@@ -20,8 +21,7 @@ class EnrolNumbered(Action):
     role: Literal["badge", "bay", "checkpoint"] = "badge"
 
     def write(self, change: Change) -> None:
-        for name in _next_names(change.ship, self.role, self.count):
-            Enrol(node=name, role=self.role).write(change)
+        change.say(f"Enrolled {_span(_enrol(change, self.role, self.count))}.")
 
 
 class IssueBadges(Action):
@@ -33,10 +33,20 @@ class IssueBadges(Action):
     def write(self, change: Change) -> None:
         if not (people := without_a_badge(change.ship, change.now)):
             raise InputError("Nobody aboard is without a badge. Has the roster been imported?")
-        names = _next_names(change.ship, "badge", len(people))
-        for name in names:
-            Enrol(node=name).write(change)
+        names = _enrol(change, "badge", len(people))
+        change.say(f"Enrolled {_span(names)}.")
         Assign(wearers=dict(zip(names, people, strict=True))).write(change)
+
+
+def _enrol(change: Change, role: Literal["badge", "bay", "checkpoint"], count: int) -> list[str]:
+    names, unheard = _next_names(change.ship, role, count), replace(change, said=[])
+    for name in names:
+        Enrol(node=name, role=role).write(unheard)
+    return names
+
+
+def _span(names: list[str]) -> str:
+    return names[0] if len(names) == 1 else f"{len(names):,} nodes, {names[0]} to {names[-1]}"
 
 
 def _next_names(ship: Ship, prefix: str, count: int) -> list[str]:

@@ -17,18 +17,25 @@ from pratique_gateway.store import news
 from pratique_gateway.store.database import reading
 
 LOW_BATTERY_MV = 3500  # an assumption, for one lithium cell
-_URGENCY = ("lost", "low battery", "to replace", "never heard", "online", "asleep", "revoked")
+_NEEDING_A_VISIT = ("lost", "faulty", "low battery", "to replace", "never heard")
+_URGENCY = (*_NEEDING_A_VISIT, "online", "asleep", "revoked", "healthy", "spare")
+_MOST_CHIPS = 100
 
 
 def fleet(ship: Ship, now: int, search: str, page: int) -> Document:
     """Those that need a visit come first."""
     with reading(ship.db):
         whole = ship.ledger.keep("fleet", news.fleet(ship.db, now), lambda: _survey(ship, now))
-    found = whole["nodes"]
+    found, bare = whole["nodes"], whole["people_without_a_badge"]
     for word in search.lower().split():
         found = [entry for entry in found if word in entry[1]]
+        bare = [code for code in bare if word in code.lower()]
     rows, place = paging(len(found), page)
-    return whole | {"nodes": place | {"rows": [node for *_, node in found[rows]]}}
+    return whole | {
+        "nodes": place | {"rows": [node for *_, node in found[rows]]},
+        "spare_badges": [node["node"] for *_, node in found if node["is_spare"]][:_MOST_CHIPS],
+        "people_without_a_badge": bare[:_MOST_CHIPS],
+    }
 
 
 def _survey(ship: Ship, now: int) -> Document:
@@ -52,6 +59,7 @@ def _survey(ship: Ship, now: int) -> Document:
         "nodes": nodes,
         "uncovered": uncovered[:PAGE_ROWS],
         "uncovered_total": len(uncovered),
+        "people_without_a_badge": bare,
         "without_a_badge": len(bare),
         "silence": silence | {"unconfirmed": len(talking)},
         "steps": first_steps(ship, now),
@@ -59,12 +67,20 @@ def _survey(ship: Ship, now: int) -> Document:
 
 
 def _conditions(node: Document) -> list[str]:
-    return [node["state"], *["low battery"] * node["is_low"], *["to replace"] * node["replace"]]
+    holds = {
+        node["state"]: True,
+        "faulty": node["faults"] or node["replace"],
+        "low battery": node["is_low"],
+        "to replace": node["replace"],
+        "spare": node["is_spare"],
+    }
+    holds["healthy"] = not any(map(holds.get, (*_NEEDING_A_VISIT, "revoked")))
+    return [condition for condition, is_so in holds.items() if is_so]
 
 
 def _searchable(node: Document, conditions: list[str]) -> str:
     words = [node["node"], node["role"], node["person"], node["compartment"], *conditions]
-    words += [node["faults"] and "fault", node["may_transmit"] and "transmitting"]
+    words += [node["may_transmit"] and "transmitting"]
     return " ".join(filter(None, words)).lower()
 
 

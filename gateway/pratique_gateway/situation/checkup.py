@@ -1,5 +1,6 @@
 """Whether a ship's installation is sound, and how to mend what is not. It changes nothing."""
 
+import json
 import os
 import shutil
 import sqlite3
@@ -13,7 +14,8 @@ from pratique_gateway.ship import DATABASE_FILE, SETTINGS_FILE, Ship, read_setti
 from pratique_gateway.situation.checkup_broker import check_broker
 from pratique_gateway.situation.checkup_findings import Finding, fault, fine, some, warning
 from pratique_gateway.situation.command import first_contact_day
-from pratique_gateway.store import backups, batches, erasures, retention
+from pratique_gateway.situation.fleet import faults
+from pratique_gateway.store import backups, badges, batches, erasures, fleet, retention
 from pratique_gateway.store.database import Database, damage, explained, writing
 from pratique_gateway.store.newest import newest_time
 
@@ -32,7 +34,12 @@ def check_up(folder: Path, now: int) -> list[Finding]:
             if flaw := damage(ship.db):
                 return [*found, fault("database", f"It is damaged: {flaw}", "Restore a backup.")]
             found += [_writable(ship.db), _clock(ship.db, now), *_backups(ship.db, now)]
-            found += [*_nodes(ship.db), *_deletions(ship, now), _profiles(ship)]
+            found += [
+                _ailing(ship.db, now),
+                *_nodes(ship.db),
+                *_deletions(ship, now),
+                _profiles(ship),
+            ]
     except (InputError, UnavailableError) as error:
         found.append(fault("database", "It cannot be opened.", str(error)))
     except sqlite3.DatabaseError as error:
@@ -97,6 +104,18 @@ def _backups(db: Database, now: int) -> Iterator[Finding]:
     if held := [b.path for b in copies if b.holds_erased and os.path.exists(b.path)]:
         said = f"These hold someone who was erased: {', '.join(held)}"
         yield warning("backups", said, "Make a new backup, and delete these.")
+
+
+def _ailing(db: Database, now: int) -> Finding:
+    names = badges.node_names(db)
+    if ailing := sorted(
+        names[node]
+        for node, (_, state, hail) in fleet.hails(db, now).items()
+        if node in names and (state == "lost" or faults(json.loads(hail)))
+    ):
+        said = f"These are lost or faulty: {some(ailing)}."
+        return warning("nodes", said, "`pratique badge list` says what is wrong with each.")
+    return fine("nodes", "None is lost, and none reports a fault.")
 
 
 def _nodes(db: Database) -> Iterator[Finding]:

@@ -7,7 +7,7 @@ from pydantic_core import from_json
 from pratique_gateway.broker.access import Account, hash_random_password, node_password
 from pratique_gateway.clock import iso_time
 from pratique_gateway.errors import InputError
-from pratique_gateway.history.people import People
+from pratique_gateway.history.people import People, codes_of
 from pratique_gateway.history.records import Records
 from pratique_gateway.history.whereabouts import FOREVER, with_the_ship
 from pratique_gateway.ship import Ship
@@ -16,7 +16,12 @@ from pratique_gateway.store.database import Database, reading
 from pratique_gateway.watchlist.grading import Grade
 
 CA_FILE = "ca.der"
-_GRACE_S = 3 * 3600  # a badge may spend a few reports out of range
+_FAULTS = {
+    "flash_full": "its flash is full",
+    "lost": "records dropped: {}",
+    "reboot_loop": "it keeps restarting ({} times)",
+    "last_crash": "last crash: {}",
+}
 
 
 class NodeKit(NamedTuple):
@@ -66,17 +71,16 @@ def accounts(db: Database) -> list[Account]:
 def list_nodes(ship: Ship, now: int) -> list[dict[str, Any]]:
     db = ship.db
     with reading(db):
-        nodes, holders, hails = fleet.nodes(db), fleet.holders(db, now), fleet.hails(db)
-        codes, survivors = People.of(Records.since(ship, None)).codes, ship.ledger.survivors()
-        grades = grading.grades(db)
+        nodes, holders, hails = fleet.nodes(db), fleet.holders(db, now), fleet.hails(db, now)
+        survivors = ship.ledger.survivors()
+        wearers = (holder.person for _, holder in holders.values() if holder.person is not None)
+        codes = codes_of(ship, (survivors.get(person, person) for person in wearers))
+        grades, given = grading.grades(db), holders.keys() | fleet.promised(db, now)
     listed, unheld, ungraded = [], (0, fleet.Holder()), Grade(0)
     for node in nodes:
         _, (person, compartment) = holders.get(node.name, unheld)
         time, state, text = hails.get(node.id, (None, "never heard", "{}"))
         hail, grade = from_json(text), grades.get(node.id, ungraded)
-        # One whose battery dies in its sleep leaves no last will.
-        if state == "asleep" and now > (time or 0) + hail["next_report_s"] + _GRACE_S:
-            state = "lost"
         listed.append(
             {
                 "node": node.name,
@@ -92,17 +96,19 @@ def list_nodes(ship: Ship, now: int) -> list[dict[str, Any]]:
                 "taps": grade.taps,
                 "offset_db": None if grade.offset_db is None else round(grade.offset_db, 1),
                 "replace": grade.needs_replacing and not node.revoked,
-                "faults": _faults(hail),
+                "faults": [] if node.revoked else faults(hail),
+                "is_spare": node.role == "badge" and not node.revoked and node.name not in given,
             }
         )
     return listed
 
 
-def _faults(hail: dict[str, Any]) -> list[str]:
+def faults(hail: dict[str, Any]) -> list[str]:
+    """What a node says is wrong with it. The counts are since it was last switched on."""
     return [
-        f"{key.removesuffix('_fault').replace('_', ' ')}: {value}"
+        _FAULTS.get(key, "{part}: {}").format(value, part=key.removesuffix("_fault"))
         for key, value in hail.items()
-        if value and key.endswith(("_fault", "reboot_loop", "last_crash"))
+        if value and (key in _FAULTS or key.endswith("_fault"))
     ]
 
 

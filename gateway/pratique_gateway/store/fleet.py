@@ -8,6 +8,14 @@ from pratique_gateway.store.database import Database
 _ASSIGNMENT_AT = """(SELECT id FROM assignments AS later WHERE later.node = {node}
                      AND later.since <= {time} ORDER BY later.since DESC, later.id DESC LIMIT 1)"""
 
+# A badge may spend a few reports out of range. A node that stays connected has no such excuse.
+_GRACE_S, _CONNECTED_GRACE_S = 3 * 3600, 15 * 60
+# One that dies in its sleep, or while the broker is down, leaves no last will: it is only overdue.
+_STATE = f"""iif(
+    :now - time - json_extract(hail, '$.next_report_s') > iif(
+        state = 'online' AND json_extract(hail, '$.next_report_s'), {_CONNECTED_GRACE_S}, {_GRACE_S}
+    ), 'lost', state)"""
+
 
 class Node(NamedTuple):
     id: int
@@ -58,6 +66,13 @@ def holders(db: Database, time: int) -> dict[str, tuple[int, Holder]]:
     return {name: (assignment, Holder(*held)) for name, assignment, *held in rows}
 
 
+def promised(db: Database, time: int) -> set[str]:
+    """The badges that someone is to put on after `time`."""
+    query = """SELECT name FROM assignments JOIN nodes ON nodes.id = node
+               WHERE since > ? AND person NOTNULL"""
+    return {name for (name,) in db.execute(query, (time,))}
+
+
 def handovers_after(db: Database, node: int, time: int) -> list[int]:
     query = "SELECT DISTINCT since FROM assignments WHERE node = ? AND since > ? ORDER BY since"
     return [since for (since,) in db.execute(query, (node, time))]
@@ -71,15 +86,17 @@ def worn_from(db: Database, people: Collection[int], time: int) -> list[tuple[in
     return db.execute(query, (*people, time)).fetchall()
 
 
-def hails(db: Database) -> dict[int, tuple[int, str, str]]:
+def hails(db: Database, now: int) -> dict[int, tuple[int, str, str]]:
     """By node: time, state and the hail's JSON."""
-    return {row[0]: row[1:] for row in db.execute("SELECT node, time, state, hail FROM node_hails")}
+    rows = db.execute(f"SELECT node, time, {_STATE}, hail FROM node_hails", {"now": now})
+    return {row[0]: row[1:] for row in rows}
 
 
-def census(db: Database) -> dict[str | None, tuple[int, int]]:
+def census(db: Database, now: int) -> dict[str | None, tuple[int, int]]:
     """By state (None: never heard), the number of nodes and their backlog."""
     rows = db.execute(
-        """SELECT state, count(*), total(json_extract(hail, '$.backlog'))
-           FROM standing_nodes LEFT JOIN node_hails ON node = id GROUP BY state"""
+        f"""SELECT {_STATE}, count(*), total(json_extract(hail, '$.backlog'))
+            FROM standing_nodes LEFT JOIN node_hails ON node = id GROUP BY 1""",
+        {"now": now},
     )
     return {state: (count, int(backlog)) for state, count, backlog in rows}

@@ -20,6 +20,10 @@ def set_lost(db: Database, node: int) -> None:
     db.execute("UPDATE node_hails SET state = 'lost' WHERE node = ?", (node,))
 
 
+def set_connected_lost(db: Database) -> None:
+    db.execute("UPDATE node_hails SET state = 'lost' WHERE state = 'online'")
+
+
 def last(db: Database) -> dict[int, tuple[int, dict[str, Any]]]:
     """By node, the time and the hail."""
     rows = db.execute("SELECT node, time, hail FROM node_hails")

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from pratique_gateway.web.models import Paged, Silence, Steps
 
@@ -16,6 +16,7 @@ class Node(BaseModel):
     last_heard: datetime | None
     battery_mv: int | None
     is_low: bool
+    is_spare: bool
     backlog: int | None
     version: str | None
     may_transmit: bool
@@ -38,6 +39,8 @@ class Fleet(BaseModel):
     nodes: Paged[Node]
     uncovered: list[Uncovered]
     uncovered_total: int
+    spare_badges: list[str] = Field(description="The first of those that match the search.")
+    people_without_a_badge: list[str] = Field(description="Ids: the first that match the search.")
     without_a_badge: int
     silence: Silence
     steps: Steps

@@ -47,7 +47,8 @@ OF_THINGS = {"assignments.node", "boots.node", "revocations.node", "clock_resets
 OF_THINGS |= {"gangways.node", "stations.node", "passages.node", "taps.checkpoint"}
 IMPERSONAL = """acknowledgements alerts backups changes clock_settings counts discarded_records
     dropped_messages erasures grades intelligence nil_returns phases populations preferences
-    resend_request resolution retention retractions sessions silences users voyages""".split()  # noqa: SIM905
+    resend_request resolution retention retractions sessions silences users voyages
+    guessed_until""".split()  # noqa: SIM905
 
 
 def unhandled(db):
@@ -55,9 +56,9 @@ def unhandled(db):
     known = DEALT_WITH | OF_THINGS
     known |= {f"{table}.{column}" for table, column in (traces.OF_BADGES | traces.ARRAYS).items()}
     known |= {f"{table}.boot" for table in traces.OF_BOOTS}
-    for table, where in traces.OF_PEOPLE.items():
+    for table, where in traces.of_people(db).items():
         known |= {f"{table}.{column}" for column in re.findall(r"(\w+) IN", where)}
-    considered = {name.partition(".")[0] for name in known} | {*traces.OF_PEOPLE, *IMPERSONAL}
+    considered = {name.partition(".")[0] for name in known} | {*traces.of_people(db), *IMPERSONAL}
     found = set()
     query = "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%'"
     for (table,) in db.execute(query).fetchall():
@@ -131,7 +132,9 @@ def test_those_who_wore_the_badge_before_and_after_lose_nothing(bench, is_resolv
     db = bench.ship.db
     bench.do(Embark(people=["dan", "eve"]))
     for hour, wearer in ((3, "dan"), (6, "eve")):
-        bench.do(Assign(wearers={"a": wearer}, since=to_datetime(START + hour * HOUR)))
+        bench.do(
+            Assign(wearers={"a": wearer}, confirmed=True, since=to_datetime(START + hour * HOUR))
+        )
     a, b = worn("a", "b")
     for hour, minutes in ((1, 10), (4, 20), (7, 30)):
         listen(b, a, START + hour * HOUR, minutes)  # so only the identifiers tell who it was
@@ -162,7 +165,7 @@ def test_those_who_wore_the_badge_before_and_after_lose_nothing(bench, is_resolv
 
 
 def test_a_badge_that_was_only_promised_to_them_keeps_its_key(bench):
-    bench.do(Assign(wearers={"b": "ann"}, since=to_datetime(bench.now + DAY_S)))
+    bench.do(Assign(wearers={"b": "ann"}, confirmed=True, since=to_datetime(bench.now + DAY_S)))
     bench.do(Erase(person="ann"))
     assert set(badges.node_names(bench.ship.db).values()) == {"b", "c"}
 

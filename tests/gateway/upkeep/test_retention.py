@@ -76,7 +76,7 @@ def test_what_expired_is_no_gap_and_is_acknowledged_but_not_stored_again(voyage,
 
 def test_a_backdated_handover_does_not_cost_the_reports_whose_batches_are_gone(voyage, bench):
     voyage.keep(2)
-    bench.do(Assign(wearers={"b": "cat"}, since=to_datetime(START + 60)))
+    bench.do(Assign(wearers={"b": "cat"}, confirmed=True, since=to_datetime(START + 60)))
     bench.deliver("a", [])
     assert (bench.minutes("ann"), voyage.temperatures()) == ({"cat": 30}, 6)
 

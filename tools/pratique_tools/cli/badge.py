@@ -10,6 +10,7 @@ from pratique_tools.cli.options import (
     HERE,
     ShipOption,
     WhenOption,
+    YesOption,
     act,
     now,
     open_ship,
@@ -17,7 +18,7 @@ from pratique_tools.cli.options import (
     parse_pairs,
     parse_when,
 )
-from pratique_tools.cli.output import JsonOption, print_json, print_long_table, results
+from pratique_tools.cli.output import JsonOption, print_json, print_long_table, printable, results
 
 if TYPE_CHECKING:
     from pratique_gateway.ship import Ship
@@ -52,14 +53,13 @@ def enrol(
     actions = actions or [IssueBadges() if roster else validated(EnrolNumbered, numbered)]
     with open_ship(folder) as ship:
         before = {node.id for node in fleet.nodes(ship.db)}
-        perform(ship, actions, operator(), now(ship))
+        receipt = perform(ship, actions, operator(), now(ship))
         names = [node.name for node in sorted(fleet.nodes(ship.db)) if node.id not in before]
         if as_json:
             wearers = {node["node"]: node["person"] for node in list_nodes(ship, now(ship))}
             print_json([{"node": name, "role": role, "person": wearers[name]} for name in names])
             return
-    which = names[0] if len(names) == 1 else f"{len(names):,} nodes, {names[0]} to {names[-1]}"
-    results.print(f"Enrolled {which}." + " `pratique badge list` says whose each is." * roster)
+    results.print(printable(" ".join(receipt.said)))
 
 
 @app.command()
@@ -73,6 +73,7 @@ def assign(
     ] = None,
     mapped: Annotated[list[str] | None, typer.Option("--map", metavar="FIELD=COLUMN")] = None,
     when: WhenOption = None,
+    yes: YesOption = False,
     folder: ShipOption = HERE,
 ) -> None:
     """Say who wears a badge, or where a sensor is, from a time on."""
@@ -84,29 +85,30 @@ def assign(
     with open_ship(folder) as ship:
         if table:
             wearers, places = _read_table(ship, table, parse_pairs(mapped, "FIELD=COLUMN"))
-            done = f"Assigned {len(wearers) + len(places):,} nodes."
         elif compartment is not None:
             wearers, places = {}, {str(node): compartment}
-            done = f"{node} is in {compartment}."
         else:
             wearers, places = {str(node): person}, {}
-            done = f"{node} is not in use." if nobody else f"{person} wears {node}, and no other."
-        act(ship, Assign, done, wearers=wearers, compartments=places, since=parse_when(ship, when))
+        fields = {"wearers": wearers, "compartments": places, "since": parse_when(ship, when)}
+        act(ship, Assign, "Assigned.", confirmed=yes, **fields)
 
 
 def _read_table(
     ship: "Ship", path: Path, mapped: dict[str, str]
 ) -> tuple[dict[str, str | None], dict[str, str]]:
+    import polars as pl
+
     from pratique_gateway.files.assignments import read_assignments
-    from pratique_gateway.history.people import person_called
+    from pratique_gateway.history.people import find_people, person_called
     from pratique_gateway.situation.fleet import standing_node
 
     rows = read_assignments(path, mapped)
-    for row in rows:
+    found = find_people(ship, pl.Series([row.person for row in rows], dtype=pl.String))
+    for row, person in zip(rows, found, strict=True):
         try:
             standing_node(ship.db, row.node)
-            if row.person is not None:
-                person_called(ship, row.person)
+            if row.person is not None and person is None:
+                person_called(ship, row.person)  # for its message
         except InputError as error:
             raise InputError(f"{path.name}, row {row.number}: {error}") from error
     wearers = {row.node: row.person for row in rows if row.person or not row.compartment}
@@ -121,30 +123,43 @@ def revoke(
     ] = None,
     folder: ShipOption = HERE,
 ) -> None:
-    """Shut nodes out for good. What they have already sent is kept."""
+    """Shut nodes out for good. What they have sent is kept. --on may be given afterwards."""
     from pratique_gateway.actions.badges import Revoke
 
     with open_ship(folder) as ship:
-        act(ship, Revoke, f"Revoked {', '.join(nodes)}.", nodes=nodes, since=parse_when(ship, when))
+        act(ship, Revoke, nodes=nodes, since=parse_when(ship, when))
 
 
 @app.command("list")
-def list_(folder: ShipOption = HERE, as_json: JsonOption = False) -> None:
+def list_(
+    spare: Annotated[bool, typer.Option("--spare", help="Only badges that nobody has.")] = False,
+    without: Annotated[
+        bool, typer.Option("--without", help="Instead, the ids of those who have no badge.")
+    ] = False,
+    folder: ShipOption = HERE,
+    as_json: JsonOption = False,
+) -> None:
     """Every node, with its holder, battery, backlog and version, and when it was last heard."""
     from datetime import datetime
 
     from pratique_gateway.situation import fleet
 
+    if spare and without:
+        raise InputError("Give --spare or --without, but not both.")
     with open_ship(folder) as ship:
+        if without:
+            _print_ids(fleet.without_a_badge(ship, now(ship)), as_json)
+            return
         nodes, clock = fleet.list_nodes(ship, now(ship)), ship.clock()
+    nodes = [node for node in nodes if node["is_spare"] or not spare]
     if as_json:
         print_json(nodes)
         return
     rows = (
         (
             node["node"],
-            node["person"] or node["compartment"] or "-",
-            node["state"],
+            node["person"] or node["compartment"] or ("(spare)" if node["is_spare"] else "-"),
+            node["state"] + ", faulty" * bool(node["faults"] or node["replace"]),
             clock.text(clock.time_of(datetime.fromisoformat(heard))) if heard else "-",
             f"{node['battery_mv'] / 1000:.2f} V" if node["battery_mv"] else "-",
             "-" if node["backlog"] is None else node["backlog"],
@@ -161,6 +176,15 @@ def list_(folder: ShipOption = HERE, as_json: JsonOption = False) -> None:
     filled = [column for column in columns if set(column[1:]) - {"-", ""}] or columns
     shown, *lines = zip(*filled, strict=True)
     print_long_table(list(shown), lines)
+
+
+def _print_ids(codes: list[str], as_json: bool) -> None:
+    if as_json:
+        print_json([{"id": code} for code in codes])
+    elif codes:
+        print_long_table(["has no badge"], ([code] for code in codes))
+    else:
+        results.print("Nobody aboard is without a badge.")
 
 
 def _replacement(node: dict[str, Any]) -> list[str]:
