@@ -25,6 +25,8 @@ class Phrase(NamedTuple):
 
 
 def tokens(text: str) -> list[str]:
+    if text.isascii() and text.replace(" ", "").isalpha():  # most phrases, which need no more
+        return text.lower().split()
     return _TOKEN.findall(_JOINS.sub(" ", folded(text.replace("\u2122", " ")).translate(_DASHES)))
 
 

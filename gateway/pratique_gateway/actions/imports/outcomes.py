@@ -76,6 +76,7 @@ def read_outcomes(rows: Rows) -> pl.DataFrame:
 
 
 def write_outcomes(rows: Rows, change: Change, cases: pl.DataFrame, stated: pl.DataFrame) -> None:
+    known = cases.filter(pl.col("who") > 0)["person"]
     cases = cases.select("row", "person", "disease", "is_case", onset="day")
     stated = stated.join(cases, on="row", maintain_order="left")
     stated = stated.filter(pl.col("is_case") | (outcome != "recovered"))
@@ -89,7 +90,7 @@ def write_outcomes(rows: Rows, change: Change, cases: pl.DataFrame, stated: pl.D
     stated = stated.filter(day.eq_missing(holds)).unique(
         OUTCOMES.key, keep="first", maintain_order=True
     )
-    standing = change.ship.ledger.of(OUTCOMES, cases["person"])
+    standing = change.ship.ledger.of(OUTCOMES, known)
     if len(standing):
         stated = _beside_those_on_record(rows, change, cases, stated, standing)
     died_before = (outcome == "died") & (pl.col("outcome_old") == "died")
