@@ -127,6 +127,17 @@ STORIES = [
     ),
     ([("cases", "cases-caption-row.csv")], classes, ["AB1 confirmed"]),
     ([("cases", "cases-unclassified.csv")], classes, ["AB1 confirmed", "AB2 probable"]),
+    ([("counts", "counts-deaths.csv")], figures("deaths"), [3]),
+    (
+        [("counts", "counts-weeks.csv")],
+        exported("counts", "date", "days", "new"),
+        ["2026-01-05 7 4", "2026-01-12 7 21"],
+    ),
+    (
+        [("contacts", "contacts-running-seconds.csv", ["--start"], {"start": "2026-03-01"})],
+        lambda office: round(sum(map(float, exported("contacts", "minutes")(office)))),
+        10,
+    ),
 ]
 
 

@@ -44,7 +44,7 @@ def result_columns(rows: Rows, targets: Targets, vague_headings: str) -> list[st
             f"The results under {heading!r} count for nothing. If they are for one watched "
             f"disease, say which with {cells.option('test', f'{heading}=DISEASE')}."
         )
-    if "result" in rows.found or len(headings) == 1:
+    if not all(targets.assay(heading).targets for heading in headings):
         _claim_names(rows, targets)
     return headings
 
