@@ -101,6 +101,25 @@ class History:
         return found.filter("counted", "is_current")["person"].unique()
 
     @cached_property
+    def illnesses(self) -> pl.DataFrame:
+        """Of every disease or of none: `person`, `on_voyage` and `is_current`."""
+        found = (self.other_illnesses, *map(self.episodes, self.ship.profiles.values()))
+        return pl.concat(rows.select("person", "on_voyage", "is_current") for rows in found)
+
+    @cached_property
+    def ill_on_voyage(self) -> pl.Series:
+        """Those who fell ill on it, were still ill as it started, or are ill now."""
+        start, ill = (
+            self.voyage.start,
+            self.illnesses.filter(pl.col("on_voyage") | pl.col("is_current")),
+        )
+        if start is not None:
+            ill = pl.concat(
+                [ill, self.of(self.ship, start, self.voyage).illnesses.filter("is_current")]
+            )
+        return ill["person"].unique()
+
+    @cached_property
     def outcomes(self) -> pl.DataFrame:
         """This voyage's, of any illness."""
         return self.on_voyage(self.records[OUTCOMES])
@@ -158,7 +177,10 @@ class History:
         return self._placed(rows).filter("on_voyage").drop("on_voyage")
 
     def _of_the_company(self, rows: pl.DataFrame) -> pl.DataFrame:
-        return rows.with_columns(pl.col("is_current") & person.is_in(self.company.implode()))
+        """Someone still counts as aboard on the day of their death, but is no longer ill."""
+        gone = whereabouts.exits(self.records).filter(day == self.day)["person"]
+        is_there = person.is_in(self.company.implode()) & ~person.is_in(gone.implode())
+        return rows.with_columns(pl.col("is_current") & is_there)
 
     def _placed(self, rows: pl.DataFrame) -> pl.DataFrame:
         """The rows about this voyage's people that are not a later voyage's, with `on_voyage`.

@@ -23,15 +23,10 @@ def stays(records: Records) -> pl.DataFrame:
         everyone = records[DETAILS].select("person").unique(maintain_order=True)
         found = everyone.join(records[STAYS], on="person", how="left", maintain_order="left")
         found = found.select("person", "embarked", "departed", "change")
-        exits = records[OUTCOMES].filter(pl.col("outcome").is_in(["died", "evacuated"]))
-        if exits.is_empty():
+        if exits(records).is_empty():
             return found
-        # One with no date had happened by the day on which it was entered.
-        exits = records.with_entry(exits).select(
-            "person", day.fill_null(pl.col("entry_day")), exit="change"
-        )
         cuts = (
-            found.join(exits, on="person")
+            found.join(exits(records), on="person")
             .filter(overlaps(day, day))
             .group_by("person", "embarked")
             .agg(pl.col("day", "exit").sort_by("day").first())
@@ -46,6 +41,17 @@ def stays(records: Records) -> pl.DataFrame:
         )
 
     return records.derive("stays", find)
+
+
+def exits(records: Records) -> pl.DataFrame:
+    """Deaths and evacuations. One with no date had happened by the day on which it was entered."""
+
+    def find() -> pl.DataFrame:
+        found = records[OUTCOMES].filter(pl.col("outcome").is_in(["died", "evacuated"]))
+        dated = records.with_entry(found)
+        return dated.select("person", day.fill_null(pl.col("entry_day")), exit="change")
+
+    return records.derive("exits", find)
 
 
 def overlaps(first: int | pl.Expr | None, last: int | pl.Expr | None) -> pl.Expr:
