@@ -23,6 +23,8 @@ class Step:
     facts: tuple = ()
     sheet: str | None = None
     undoes: "Step | None" = None
+    #: An earlier step without which the line would mean something else.
+    needs: "Step | None" = None
     #: A refusal that is no fault, as part of its message.
     may_refuse: str | None = None
 
@@ -80,9 +82,9 @@ class Pair:
     def take(self, step):
         self.set_time(step.now)
         self.steps.append(step)
-        line = f"{step.line} {self._changes[step.undoes]} --yes" if step.undoes else step.line
+        line = f"{step.line} {self._changes[step.undoes]}" if step.undoes else step.line
         try:
-            self.product.run(line if "--yes" in self.product.run("undo --help") or not step.undoes else line.removesuffix(" --yes"), step.sheet) if step.undoes else self.product.run(line, step.sheet)
+            self.product.run(line, step.sheet)
         except InputError as refusal:
             if step.may_refuse and step.may_refuse in str(refusal):
                 return
@@ -108,7 +110,7 @@ class Pair:
             yield command(f"status --disease {each}", usual.status(each))
         yield command("declaration", usual.declaration())
         if look.voyage:
-            voyage = next(each for each in model.voyages() if each.name == look.voyage)
+            voyage = {each.name: each for each in model.voyages()}[look.voyage]
             then = Figures(model, min(voyage.end, usual.day), voyage)
             option = f"--voyage {look.voyage}"
         elif look.day:
@@ -116,7 +118,7 @@ class Pair:
         if look.voyage or look.day:
             yield command(f"status --disease {disease} {option}", then.status(disease))
             yield command(f"declaration {option}", then.declaration())
-        yield command(f"report --disease {disease} --on today", today.report(disease))
+        yield command(f"report --disease {disease}", usual.report(disease))
         route = f"report?disease={disease}"
         yield f"GET {route}", today.report(disease), lambda: product.api(route)
         yield "GET declaration", today.declaration(), lambda: product.api("declaration")
@@ -140,6 +142,10 @@ class Pair:
         return "\n".join([*lines, f"[{time_text(self.model, self.model.now)}] compare"])
 
 
+def _whom(step):
+    return [fact.who for fact in step.facts]
+
+
 def explain(pair, look, found):
     """Leaves out every step that the first disagreement can do without."""
     name, path, *_ = found[0]
@@ -150,18 +156,23 @@ def explain(pair, look, found):
         with again.product:
             try:
                 for step in steps:
+                    if step.needs and step.needs not in steps:
+                        return again, []
                     again.take(step)
                 again.set_time(pair.model.now)
                 return again, [each for each in again.disagreements(look) if each[1] == path]
-            except (InputError, LookupError, StopIteration, ValueError):
+            except (InputError, LookupError, ValueError):
                 return again, []  # a step has lost one that it needs
 
-    shortest, steps, size = pair, pair.steps, len(pair.steps)
-    while size := size // 2:
-        for end in range(len(steps), 1, -size):
-            fewer = steps[: max(1, end - size)] + steps[end:]
-            again, still = replay(fewer)
-            if still:
-                shortest, steps, found = again, fewer, still
+    shortest = pair
+    for sort in (lambda step: step.line.split()[:1], lambda step: step.line.split()[:2], _whom, id):
+        tried = []
+        for step in shortest.steps[:0:-1]:
+            if sort(step) not in tried:
+                tried.append(sort(step))
+                first, *rest = shortest.steps
+                again, still = replay([first, *(each for each in rest if sort(each) != tried[-1])])
+                if still:
+                    shortest, found = again, still
     lines = [f"{n} {p}: the model has {ours}, the product {theirs}" for n, p, ours, theirs in found]
     return "\n".join([shortest.script(), *lines])

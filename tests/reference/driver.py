@@ -1,5 +1,6 @@
 """The product, in this process: its commands, its HTTP API and its MQTT payloads."""
 
+import asyncio
 import io
 import json
 import shlex
@@ -11,7 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
-from fastapi.testclient import TestClient
+import httpx
 from typer.main import get_command
 
 from pratique_gateway.health import Health
@@ -58,12 +59,15 @@ class Product(ExitStack):
         """The page stays up from one call to the next, so that a stale cache would show."""
         word = json.dumps([time.monotonic(), asdict(Health(self.now, broker_connected=True))])
         if self._page is None:
-            site = Site(self._folder, ["testserver"], is_demo=True)
+            site = Site(self._folder, ["localhost"], is_demo=True)
             self._office = self.enter_context(Office(site, word))
-            client = TestClient(make_app(self._office), cookies={DEMO_COOKIE: "medical"})
-            self._page = self.enter_context(client)
+            self._page = httpx.AsyncClient(
+                transport=httpx.ASGITransport(make_app(self._office)),
+                base_url="http://localhost/api/",
+                cookies={DEMO_COOKIE: "medical"},
+            )
         self._office.hear(word)
-        return self._page.get(f"/api/{path}").raise_for_status().json()
+        return asyncio.run(self._page.get(path)).raise_for_status().json()
 
     def mqtt(self):
         """The retained figures, by disease."""

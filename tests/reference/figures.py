@@ -3,9 +3,10 @@
 from datetime import date
 from math import ceil, inf
 
-from reference.facts import DAY, Diagnosis, HeadCount, Order, Outcome, Sample, Symptoms
+from reference.facts import DAY, Diagnosis, HeadCount, Order, Outcome, Override, Sample, Symptoms
 from reference.model import GRADES, PROFILES
 
+FINDINGS = (Symptoms, Sample, Diagnosis, Override, Outcome)
 GROUPS = {"crew": "crew", "passenger": "passengers"}
 
 
@@ -48,10 +49,10 @@ class Figures:
 
     def __init__(self, model, day, voyage=None):
         self.model, self.day, self.voyage = model, day, voyage or model.voyage_on(day)
-        self.instant = model.now if day >= model.today() else model.end_of(day) - 1
+        self.instant = min(model.now, model.end_of(day) - 1)
         stays = {who: model.stays_on(who, self.voyage) for who in model.people}
         self.sailed = [who for who in stays if any(stay.start <= day for stay in stays[who])]
-        self.ours = self.ours_on(day)
+        self.ours = self.ours_on(day, self.sailed)
         self.ashore = [who for who in self.ours if model.is_ashore(who, day)]
         self.aboard = [who for who in self.ours if who not in self.ashore]
         self.episodes = {
@@ -59,18 +60,36 @@ class Figures:
             for disease in PROFILES
         }
 
-    def ours_on(self, day):
+    def ours_on(self, day, people):
         stays_on, voyage = self.model.stays_on, self.voyage
-        return [who for who in self.sailed if any(s.covers(day) for s in stays_on(who, voyage))]
+        return [who for who in people if any(s.covers(day) for s in stays_on(who, voyage))]
 
     def is_this_voyages(self, who, day):
         return day <= self.day and self.model.voyage_of(who, day) == self.voyage
+
+    def is_next_voyages(self, who, day):
+        return self.model.voyage_of(who, day).start > self.voyage.start
+
+    def is_ill(self, who, day):
+        """With anything at all."""
+        model = self.model
+        ends = [each.day for each in model.of(who, Outcome) if each.what != "hospitalised"]
+        began = [e.onset for d in PROFILES for e in model.episodes(who, d) if model.is_current(e, day)]
+        began += [
+            each.day
+            for each in model.other_symptoms(who)
+            if each.day <= day < each.day + 3 and not any(each.day <= end <= day for end in ends)
+        ]
+        if model.has_bed(who, day):
+            began += [each.day for each in model.of(who, Outcome) if each.day <= day][-1:]
+        return any(not self.is_next_voyages(who, each) for each in began)
 
     def having(self, people, column, value):
         return [who for who in people if self.model.details(who, self.day).get(column) == value]
 
     def current(self, disease, people):
         cases = [e for e in self.episodes[disease] if e.is_case and e.who in people]
+        cases = [each for each in cases if not self.is_next_voyages(each.who, each.onset)]
         return {each.who for each in cases if self.model.is_current(each, self.day)}
 
     def begun(self, disease):
@@ -160,13 +179,17 @@ class Figures:
             for each in model.of(who, Outcome)
             if self.is_this_voyages(who, each.day)
         ]
-        ill_now = {who for who in self.aboard if model.is_ill(who, day)}
+        ill_now = {who for who in self.aboard if self.is_ill(who, day)}
         ill = {who for who, what in outcomes if what == "hospitalised"}
         for disease in PROFILES:
             ill |= {each.who for each in self.begun(disease)} | set(self.undated(disease))
         for who in self.sailed:
             if any(self.is_this_voyages(who, each.day) for each in model.other_symptoms(who)):
                 ill.add(who)
+        if self.voyage.start > -inf:
+            for each in range(self.voyage.start, day + 1):
+                unwell = [who for who in self.sailed if model.of(who, FINDINGS)]
+                ill |= {who for who in self.ours_on(each, unwell) if self.is_ill(who, each)}
         shown = {
             "date": day_text(day),
             "population": len(self.aboard),
@@ -209,14 +232,14 @@ class Figures:
         standing = model.standing(self.instant)
         confined = {model.survivor(each.who) for each in standing} & set(self.aboard)
         in_bed = {who for who in self.aboard if model.has_bed(who, day)}
-        unfit = confined | in_bed | {w for d in PROFILES for w in self.current(d, self.aboard)}
+        cases = {who for each in PROFILES for who in self.current(each, self.aboard)}
         shown = {"date": day_text(day), "status": self.status(disease)}
         shown["measures_in_force"] = [{"name": each.kind} for each in standing if not each.who]
         if not model.all(HeadCount):
-            shown["manning"] = self._manning(unfit)
+            shown["manning"] = self._manning(cases | confined | in_bed)
             shown["beds"] = {
                 "sick_bay": {"now": len(in_bed)},
-                "isolation": {"now": len(confined | self.current(disease, self.aboard))},
+                "isolation": {"now": len(cases | confined)},
             }
         return shown
 
@@ -225,7 +248,8 @@ class Figures:
         first = max(self.voyage.start, min(model.stays(who)[0].start for who in self.sailed))
         dated = {fact.day for fact in model.facts if fact.day and first < fact.day < self.day}
         for day in {first, *dated, self.day}:
-            centres = [model.details(who, day).get("work_centre") for who in self.ours_on(day)]
+            ours = self.ours_on(day, self.sailed)
+            centres = [model.details(who, day).get("work_centre") for who in ours]
             for centre in set(filter(None, centres)):
                 complements[centre] = max(complements.get(centre, 0), centres.count(centre))
         rows = []

@@ -2,6 +2,7 @@
 
 import tomllib
 from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from math import inf
 from pathlib import Path
 
@@ -118,10 +119,12 @@ class Model:
     def _gather(self):
         gone = {fact for _, superseded in self.changes.values() for fact in superseded}
         self.facts = [f for added, _ in self.changes.values() for f in added if f not in gone]
-        self.by_person = {}
+        self.merges, self.by_person = self.all(Merge), {}
         for fact in self.facts:
             self.by_person.setdefault(self.survivor(fact.who), []).append(fact)
         self.people = [who for who in self.by_person if who]
+        for question in ("of", "stays", "episodes", "voyages"):
+            setattr(self, question, cache(partial(getattr(Model, question), self)))
 
     def _supersedes(self, new, old):
         if self.survivor(new.who) != self.survivor(old.who):
@@ -136,9 +139,9 @@ class Model:
         return isinstance(new, Voyage) and (new.name == old.name or new.day == old.day)
 
     def survivor(self, who):
-        for change, _ in self.changes.values():
-            if change and isinstance(change[0], Merge) and change[0].who == who:
-                who = change[0].survivor
+        for merge in self.merges:
+            if merge.who == who:
+                who = merge.survivor
         return who
 
     def all(self, kind):
@@ -160,7 +163,8 @@ class Model:
 
     def end_of(self, day):
         midnight = (day + 1 - EPOCH) * DAY
-        return midnight - self.offset(midnight - self.offset(midnight))
+        hours = [midnight + n * HOUR for n in range(-14, 15)]
+        return max(instant for instant in hours if self.day_at(instant - 1) <= day)
 
     def today(self):
         borne = [f.day for f in self.facts if f.day and f.day <= self.day_at(f.entered)]
@@ -273,7 +277,7 @@ class Model:
             [fact.day for fact in episode.facts(kind)] for kind in (Diagnosis, Sample, Symptoms)
         )
         if stated:
-            return min(stated + positive)
+            return min(stated + positive + met)
         windows = [Span(day - 7, day) for day in positive[:1]]
         windows += [Span(day - PROFILES[episode.disease]["case_days"], day) for day in met[:1]]
         days = [each.day for each in self.symptoms(episode.who, episode.disease)]
@@ -314,18 +318,6 @@ class Model:
         explained = [s for d in PROFILES for e in self.episodes(who, d) for s in e.symptoms]
         return [each for each in self.of(who, Symptoms) if each not in explained]
 
-    def is_ill(self, who, day):
-        """With anything at all."""
-        recoveries = [each.day for each in self.of(who, Outcome) if each.what != "hospitalised"]
-        return (
-            any(self.is_current(e, day) for d in PROFILES for e in self.episodes(who, d))
-            or self.has_bed(who, day)
-            or any(
-                each.day <= day < each.day + 3 and not any(each.day <= r <= day for r in recoveries)
-                for each in self.other_symptoms(who)
-            )
-        )
-
     # Orders
 
     def due(self, order):
@@ -350,6 +342,8 @@ class Model:
         ends = [each.instant for each in self.all(Release) if order in each.orders]
         if who := self.survivor(order.who):
             stays = self.stays(who)
+            if order.day > stays[-1].end:
+                return order.instant
             for stay, back in zip(stays, [*stays[1:], Span(inf)], strict=True):
                 if not order.day <= stay.end < inf:
                     continue

@@ -19,7 +19,7 @@ from reference.users import Users
 START = int(datetime(2026, 3, 10, 9, tzinfo=UTC).timestamp())
 SHIPS = int(os.environ.get("PRATIQUE_REFERENCE_SHIPS", "3"))
 SEED = int(os.environ.get("PRATIQUE_REFERENCE_SEED", "0"))
-STEPS, DEEDS_A_STEP = 25, 3
+STEPS, DEEDS_A_STEP = 16, 5
 
 
 class Ship(RuleBasedStateMachine):

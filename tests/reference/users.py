@@ -65,10 +65,10 @@ class Users:
     def do(self, line, *facts, **more):
         self.pair.take(Step(self.model.now + 60, line, facts, **more))
 
-    def load(self, kind, rows, facts, options=""):
+    def load(self, kind, rows, facts, options="", **more):
         lines = [rows[0].keys(), *(row.values() for row in rows)]
         sheet = "".join(",".join(line) + "\n" for line in lines)
-        self.do(f"import {kind} ../sheet.csv {options}".strip(), *facts, sheet=sheet)
+        self.do(f"import {kind} ../sheet.csv {options}".strip(), *facts, sheet=sheet, **more)
 
     # Choosing whom, what and when
 
@@ -281,7 +281,10 @@ class Users:
             rows.append(row if leavers else row | {"embarked": day_text(day)})
             if who not in self.model.people:
                 facts += [Embark(who, day), Details(who, values=values)]
-        self.load("roster", rows, facts, "--disembark-absent" if leavers else "")
+        if leavers:
+            self.load("roster", rows, facts, "--disembark-absent", needs=self.pair.steps[-1])
+        else:
+            self.load("roster", rows, facts)
 
     @deed(2)
     def move(self):
