@@ -142,10 +142,6 @@ class Pair:
         return "\n".join([*lines, f"[{time_text(self.model, self.model.now)}] compare"])
 
 
-def _whom(step):
-    return [fact.who for fact in step.facts]
-
-
 def explain(pair, look, found):
     """Leaves out every step that the first disagreement can do without."""
     name, path, *_ = found[0]
@@ -165,14 +161,16 @@ def explain(pair, look, found):
                 return again, []  # a step has lost one that it needs
 
     shortest = pair
-    for sort in (lambda step: step.line.split()[:1], lambda step: step.line.split()[:2], _whom, id):
-        tried = []
-        for step in shortest.steps[:0:-1]:
-            if sort(step) not in tried:
-                tried.append(sort(step))
+    for group_of in (lambda step: step.facts[0].who if step.facts else step, lambda step: step):
+        groups = list(dict.fromkeys(map(group_of, shortest.steps[1:])))
+        size = len(groups)
+        while size > 1:
+            size = (size + 1) // 2
+            for chunk in [groups[n : n + size] for n in range(0, len(groups), size)]:
                 first, *rest = shortest.steps
-                again, still = replay([first, *(each for each in rest if sort(each) != tried[-1])])
+                again, still = replay([first, *(s for s in rest if group_of(s) not in chunk)])
                 if still:
                     shortest, found = again, still
+                    groups = [group for group in groups if group not in chunk]
     lines = [f"{n} {p}: the model has {ours}, the product {theirs}" for n, p, ours, theirs in found]
     return "\n".join([shortest.script(), *lines])

@@ -74,7 +74,8 @@ class Figures:
         """With anything at all."""
         model = self.model
         ends = [each.day for each in model.of(who, Outcome) if each.what != "hospitalised"]
-        began = [e.onset for d in PROFILES for e in model.episodes(who, d) if model.is_current(e, day)]
+        episodes = [each for disease in PROFILES for each in model.episodes(who, disease)]
+        began = [each.onset for each in episodes if model.is_current(each, day)]
         began += [
             each.day
             for each in model.other_symptoms(who)
@@ -161,7 +162,7 @@ class Figures:
         }
 
     def _with_head_counts(self, counts, cases, active, undated):
-        counts = {each.day: each for each in counts if self.model.voyage_on(each.day) == self.voyage}
+        counts = {f.day: f for f in counts if self.model.voyage_on(f.day) == self.voyage}
         onsets = [each.onset for each in cases]
         new = {day: onsets.count(day) for day in onsets}
         new |= {day: max(count.new, onsets.count(day)) for day, count in counts.items()}
@@ -195,12 +196,12 @@ class Figures:
             "population": len(self.aboard),
             **{name: len(self.having(self.aboard, "role", role)) for role, name in GROUPS.items()},
             "ashore": len(self.ashore),
-            "evacuated": len({who for who, what in outcomes if what == "evacuated"}),
             "measures": self.measures(),
             "diseases": [self._declared(disease) for disease in PROFILES],
         }
         if not model.all(HeadCount):
             shown["deaths"] = sum(what == "died" for _, what in outcomes)
+            shown["evacuated"] = len({who for who, what in outcomes if what == "evacuated"})
             shown |= {"ill_now": len(ill_now), "ill_on_voyage": len(ill)}
         return shown
 

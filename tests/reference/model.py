@@ -288,7 +288,7 @@ class Model:
         recovered, died = episode.first("recovered"), episode.first("died")
         if day < episode.onset or (died and day >= died):
             return False
-        if day < (recovered or died or episode.onset + case_days):
+        if day == episode.onset or day < (recovered or died or episode.onset + case_days):
             return True
         for sign in episode.symptoms + episode.facts(Sample):
             is_symptom = isinstance(sign, Symptoms)

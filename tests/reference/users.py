@@ -214,7 +214,9 @@ class Users:
         who, disease = self.anyone("p"), self.disease()
         if not self.model.of(who, (Symptoms, Sample, Diagnosis, Override, Outcome, Order)):
             fact = Diagnosis(who, disease=disease, grade="probable")
-            self.load("cases", [{"id": who, "onset": "", "ill": "yes"}], [fact], f"--disease {disease}")
+            self.load(
+                "cases", [{"id": who, "onset": "", "ill": "yes"}], [fact], f"--disease {disease}"
+            )
 
     @deed(2)
     def import_head_count(self):
