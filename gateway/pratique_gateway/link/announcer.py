@@ -22,6 +22,8 @@ class Announcer:
     def publish(self, alert: alerts.Alert) -> MQTTMessageInfo:
         time = iso_time(alert.time)
         body = {"id": alert.key, "kind": alert.kind, "time": time, "text": alert.text}
+        if alert.withdraws:
+            body["withdraws"] = alert.withdraws
         return self._link.deliver(self._topic, encode(body))
 
     def announce(self) -> None:

@@ -9,14 +9,14 @@ from pratique_core import topics
 from pratique_gateway.clock import iso_time
 from pratique_gateway.disease.badge_network import compile_badge_model
 from pratique_gateway.errors import InputError
-from pratique_gateway.history.days import today
+from pratique_gateway.history.history import History
 from pratique_gateway.link.messages import Message, encode
 from pratique_gateway.ship import Ship
 from pratique_gateway.situation.alerts import raise_due_alerts
 from pratique_gateway.situation.briefings import briefings, wearer_beliefs
 from pratique_gateway.situation.compartments import bay_briefings
 from pratique_gateway.situation.document import Document
-from pratique_gateway.situation.status import status
+from pratique_gateway.situation.privacy import public_status
 from pratique_gateway.store import badges, changes, node_orders
 
 log = logging.getLogger(__name__)
@@ -55,9 +55,9 @@ class Outbound:
         if (basis := (changes.latest(ship.db), now)) == self._figured_on and self.is_behind:
             return
         raise_due_alerts(ship, now)  # first, for it writes, and so may meet a lock
-        self._figured_on, day = basis, today(ship, now)
+        self._figured_on, history = basis, History.at(ship, now)
         for disease, profile in ship.profiles.items():
-            figures = status(ship, profile, day, now)
+            figures = public_status(history, profile, now)
             self._prevalences[disease] = figures["ipr"] or 0
             if self._is_news(topic := self._topics.crew(disease), (figures, now // _HEARTBEAT_S)):
                 yield Message(topic, encode({**figures, "computed": iso_time(now)}), True)

@@ -6,11 +6,11 @@ import polars as pl
 from pratique_gateway.clock import to_date
 from pratique_gateway.decisions.point_source import PointSource, point_source
 from pratique_gateway.history.exposures import port_calls
-from pratique_gateway.situation.badges import SMALLEST_GROUP
 from pratique_gateway.situation.command import preferences
 from pratique_gateway.situation.counts import Counts
 from pratique_gateway.situation.document import Document
 from pratique_gateway.situation.groups import exposures
+from pratique_gateway.situation.privacy import is_few
 
 _CROWDED = 20
 _SIGNIFICANT = 0.05
@@ -39,7 +39,7 @@ def source_advice(counts: Counts) -> str | None:
         f"{meal}."
     )
     for suspect in exposures(counts)[:1]:
-        large = min(suspect["exposed"], suspect["unexposed"]) >= SMALLEST_GROUP
+        large = not is_few(min(suspect["exposed"], suspect["unexposed"]))
         worse = (suspect["exposed_attack_rate"] or 0) > (suspect["unexposed_attack_rate"] or 0)
         if large and worse and suspect["p_value"] < _SIGNIFICANT:
             said += f" The records point at {suspect['column']}."
@@ -119,4 +119,4 @@ def _release(counts: Counts, time: int, report: Document) -> list[str]:
     if (over := report["chance_over"]) is not None:
         chance = "over 99%" if over > 0.99 else "under 1%" if over < 0.01 else f"{over:.0%}"
         said.append(f"The chance that it is over is {chance}.")
-    return said or ["Nobody is in isolation or quarantine."]
+    return said or [f"Nobody is in isolation or quarantine for {counts.profile.title}."]

@@ -5,47 +5,65 @@ from collections import defaultdict
 from dataclasses import asdict
 
 from pratique_core.levels import LEVELS
-from pratique_gateway.clock import iso_time
+from pratique_gateway.clock import date_text, iso_time
 from pratique_gateway.decisions.measures import describe
 from pratique_gateway.decisions.phases import QUESTIONS
-from pratique_gateway.disease.profile import Profile
-from pratique_gateway.history.days import today
 from pratique_gateway.history.history import History
+from pratique_gateway.history.voyages import voyages
 from pratique_gateway.reports.daily import daily_report
 from pratique_gateway.reports.declaration import declaration
 from pratique_gateway.reports.housekeeping import first_steps
 from pratique_gateway.ship import Ship
-from pratique_gateway.situation.badges import SMALLEST_GROUP
+from pratique_gateway.situation import privacy
 from pratique_gateway.situation.compartments import compartments
 from pratique_gateway.situation.document import Document
 from pratique_gateway.situation.latest import latest
 from pratique_gateway.situation.node_orders import silence_status
-from pratique_gateway.store import acknowledgements, news
+from pratique_gateway.situation.status import profile_on_show, severity
+from pratique_gateway.store import acknowledgements, alerts, news
 from pratique_gateway.store.database import reading
 
 _ALERTS_KEPT = 100
+_WITHDRAWALS_KEPT = 5
 
 
-def live_report(ship: Ship, profile: Profile, now: int) -> Document:
+def live_report(ship: Ship, disease: str | None, now: int) -> Document:
     """Today's report, with the estimates that the gateway last made. It waits for no model."""
 
     def make() -> Document:
         parts = latest(ship, profile, "people"), latest(ship, profile, "outlook")
-        return daily_report(ship, profile, today(ship, now), now, *parts)
+        return daily_report(ship, profile, history.day, now, *parts)
 
     with reading(ship.db):
+        profile = profile_on_show(history := History.at(ship, now), disease)
         return ship.ledger.keep(("report", profile.name), news.situation(ship.db, now), make)
 
 
-def live_declaration(ship: Ship, now: int) -> Document:
+def live_declaration(ship: Ship, voyage: str | None, for_sick_bay: bool, now: int) -> Document:
+    """`voyages` are those that can be asked for."""
     with reading(ship.db):
-        return declaration(History.at(ship, now), now)
+        current, history = History.at(ship, now), History.of_voyage(ship, voyage, now)
+        declared = declaration(history, now)
+        return (declared if for_sick_bay else privacy.public_declaration(history, declared)) | {
+            "warnings": warnings(ship, now),
+            "voyages": [
+                {"name": it.name, "start": date_text(it.start)}
+                for it in voyages(ship)
+                if it.start is None or it.start <= current.day
+            ],
+        }
 
 
-def situation(ship: Ship, profile: Profile, now: int) -> Document:
+def warnings(ship: Ship, now: int) -> list[Document]:
+    """Of every watched disease, the worst first. Each of the bridge's views leads with them."""
+    return sorted(privacy.warnings(History.at(ship, now)), key=severity, reverse=True)
+
+
+def situation(ship: Ship, disease: str | None, now: int) -> Document:
     def make() -> Document:
-        report = live_report(ship, profile, now)
         return {
+            "disease": report["disease"],
+            "warnings": warnings(ship, now),
             "report": report,
             "decks": by_deck(report["berthing"]),
             "spaces": _spaces(ship, report, now),
@@ -55,14 +73,24 @@ def situation(ship: Ship, profile: Profile, now: int) -> Document:
         }
 
     with reading(ship.db):
-        return ship.ledger.keep(("situation", profile.name), news.situation(ship.db, now), make)
+        report, stamp = live_report(ship, disease, now), news.situation(ship.db, now)
+        return ship.ledger.keep(("situation", report["disease"]), stamp, make)
 
 
-def orders(ship: Ship, profile: Profile, now: int) -> Document:
+def orders(ship: Ship, disease: str | None, now: int) -> Document:
     """Every measure: those in force, and then the rest with the most useful first."""
     with reading(ship.db):
-        report, outlook = live_report(ship, profile, now), latest(ship, profile, "outlook")
-        silence, alerts = _silence(ship, now), alert_list(ship)
+        report = live_report(ship, disease, now)
+        outlook = latest(ship, profile := ship.profiles[report["disease"]], "outlook")
+        standing = {
+            "warnings": warnings(ship, now),
+            "silence": _silence(ship, now),
+            "alerts": alert_list(ship),
+            "withdrawn": [
+                {"text": it.text, "time": iso_time(it.time)}
+                for it in alerts.withdrawals(ship.db, _WITHDRAWALS_KEPT)
+            ],
+        }
     advice = {a["name"]: a for a in (outlook.document if outlook else {}).get("advice", [])}
     in_force = [measure["name"] for measure in report["measures_in_force"]]
     return {
@@ -76,8 +104,8 @@ def orders(ship: Ship, profile: Profile, now: int) -> Document:
         ],
         "advised": report["forecast"] and report["forecast"]["computed"],
         "questions": QUESTIONS,
-        "silence": silence,
-        "alerts": alerts,
+        **standing,
+        **{key: report[key] for key in ("disease", "title")},
         **{key: report[key] for key in ("advice_days", "phase", "proposed_phase", "answers")},
     }
 
@@ -113,7 +141,7 @@ def _spaces(ship: Ship, report: Document, now: int) -> list[Document]:
             "level": space.level if is_busy else None,
         }
         for space in compartments(ship, prevalence, now)
-        for is_busy in [(space.occupancy or 0) >= SMALLEST_GROUP]
+        for is_busy in [bool(space.occupancy) and not privacy.is_few(space.occupancy)]
     ]
     risks = [*reversed(LEVELS), None]
     return sorted(

@@ -26,6 +26,8 @@ class Chart:
     lines: dict[str, str] = field(default_factory=dict)
     #: Where the past ends.
     now: float | None = None
+    #: The longest period that one bar stands for. Its height is the cases of its average day.
+    longest_days: int = 1
 
     def __post_init__(self) -> None:
         steps = (size * 10**power for power in count() for size in (1, 2, 5))
@@ -49,9 +51,9 @@ class Chart:
         gap = 7 * ceil(len(self.dates) / 7 / most)
         return self.dates[min(2, len(self.dates) - 1) : -1 : gap]
 
-    def add_bar(self, kind: str, date: str, low: float, high: float) -> None:
+    def add_bar(self, kind: str, date: str, low: float, high: float, days: int = 1) -> None:
         if (height := round(self.y(low) - self.y(high), 2)) > 0:
-            box = {"x": self.x(date, 0.12), "width": round(0.76 * self.day_width, 2)}
+            box = {"x": self.x(date, 0.12), "width": round((days - 0.24) * self.day_width, 2)}
             self.bars.append(
                 {"kind": kind, "date": date, "y": self.y(high), "height": height} | box
             )
@@ -75,26 +77,35 @@ class Chart:
 
 def epidemic_curve(report: Document) -> Chart:
     """Cases by onset, those thought to have gone unseen on top of them, and the forecast."""
-    past = report["curve"][-_PAST_DAYS:]
+    past = past_periods(report)
     ahead = [d for d in (report["forecast"] or {}).get("days", []) if d["date"] > report["date"]]
     unseen = {d["date"]: d["unseen_onsets"] for d in (report["estimate"] or {}).get("curve", [])}
-    stacks = {d["date"]: (d["cases"] or 0, unseen.get(d["date"], 0)) for d in past}
-    highest = max([*map(sum, stacks.values()), *(d["new_cases"]["high"] for d in ahead)])
-    lead = _days_before(past[0]["date"], _FEWEST_PAST_DAYS - len(past))
-    chart = Chart([*lead, *stacks, *(day["date"] for day in ahead)], highest)
-    for date, (cases, more) in stacks.items():
-        chart.add_bar("cases", date, 0, cases)
+    stacks = {date: (cases, unseen.get(date, 0), days) for date, days, cases in past}
+    highest = max(
+        [*(a + b for a, b, _ in stacks.values()), *(d["new_cases"]["high"] for d in ahead)]
+    )
+    today, first = (datetime.fromisoformat(day) for day in (report["date"], past[0][0]))
+    ago = range(max((today - first).days, _FEWEST_PAST_DAYS - 1), -1, -1)
+    dates = [str((today - timedelta(days)).date()) for days in ago]
+    chart = Chart([*dates, *(day["date"] for day in ahead)], highest)
+    chart.longest_days = max(days for _, days, _ in past)
+    for date, (cases, more, days) in stacks.items():
+        chart.add_bar("cases", date, 0, cases, days)
         if more >= 0.05:
-            chart.add_bar("unseen", date, cases, cases + more)
+            chart.add_bar("unseen", date, cases, cases + more, days)
     if ahead:
         chart.add_fan(ahead, "new_cases")
         chart.now = chart.x(report["date"], 1)
     return chart
 
 
-def _days_before(day: str, number: int) -> list[str]:
+def past_periods(report: Document) -> list[tuple[str, int, float]]:
+    """The latest of the curve: each period's first date, its days so far, and its cases a day."""
+    today = datetime.fromisoformat(report["date"])
     return [
-        str(datetime.fromisoformat(day).date() - timedelta(ago)) for ago in range(number, 0, -1)
+        (period["date"], days, (period["cases"] or 0) / days)
+        for period in report["curve"][-_PAST_DAYS:]
+        for days in [min(period["days"], (today - datetime.fromisoformat(period["date"])).days + 1)]
     ]
 
 

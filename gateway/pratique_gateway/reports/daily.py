@@ -14,18 +14,20 @@ from pratique_gateway.history.exposures import port_calls
 from pratique_gateway.history.history import History
 from pratique_gateway.reports.answers import phase_answers, source_advice
 from pratique_gateway.ship import Ship
+from pratique_gateway.situation import privacy
 from pratique_gateway.situation.command import phase_at, preferences
 from pratique_gateway.situation.counts import Counts
 from pratique_gateway.situation.document import Document
 from pratique_gateway.situation.latest import dated
 from pratique_gateway.situation.places import berthing, manning
 from pratique_gateway.situation.quality import quality
-from pratique_gateway.situation.status import curve, status
+from pratique_gateway.situation.status import curve, out_of_date, status
 from pratique_gateway.store.database import reading
 from pratique_gateway.store.estimates import Estimate
 from pratique_gateway.store.tables import PHASE_CHANGES
 
 ORDERS_ADVISED = 3
+_BUSIEST_PLACES = 10
 _RAISED = ("high", "medium")
 _WORTH_HEEDING = 0.002  # prevalence in a port
 
@@ -46,7 +48,10 @@ def daily_report(
     with reading(ship.db):
         history = History.of(ship, day)
         counts, time = Counts(history, profile), history.time(now)
-        today, yesterday = (status(ship, profile, on, now) for on in (day, day - 1))
+        today, yesterday = (
+            privacy.public_status(history, profile, now),
+            status(ship, profile, day - 1, now),
+        )
         parts = {"estimate": people, "outlook": outlook}
         reasons = {
             name: part.document["reason"] if part else "It has not been worked out yet."
@@ -59,16 +64,16 @@ def daily_report(
         )
         decided_by = now if for_today else time
         days_old = max(ship.clock().day(decided_by) - day, 0)
-        warnings = {
-            name: _warning(history, watched, now, days_old)
-            for name, watched in ship.profiles.items()
-        }
+        warnings = {it["disease"]: _aged(ship, it, days_old) for it in privacy.warnings(history)}
         own, ashore = warnings[profile.name], _exposed_ashore(counts, day + days_old)
         in_force = history.measures(profile, decided_by)
         advice = [a for a in (ahead or {}).get("advice", []) if a["name"] not in in_force]
         if own["warning_level"] not in _RAISED and not (today["active_cases"] or ashore):
             # The forecast is then of an outbreak that nothing points to.
-            advice, reasons["advice"] = [], "No order is advised: nobody is known to be ill."
+            advice, reasons["advice"] = (
+                [],
+                f"No order is advised against {profile.title}, of which there is no current case aboard.",
+            )
         trusted = quality(counts)
         report = {
             "ship": ship.settings.name,
@@ -76,7 +81,7 @@ def daily_report(
             "title": profile.title,
             "date": today["date"],
             "computed": iso_time(now),
-            "out_of_date": f"The records end {in_days(days_old)} ago." if days_old > 0 else None,
+            "out_of_date": out_of_date(days_old),
             "warning_level": own["warning_level"],
             "warning_reason": own["warning_reason"],
             "other_diseases": [other for other in warnings.values() if other is not own],
@@ -84,14 +89,18 @@ def daily_report(
             "grade": trusted.pop("grade"),
             "trust": trusted,
             "changes": _changes(history, today, yesterday),
-            "reports_due": [*today["alerts"], *_before_arrival(ship, profile, time)],
+            "reports_due": [
+                *today["alerts"],
+                *(alert for other in today["other_diseases"] for alert in other["alerts"]),
+                *_before_arrival(ship, time),
+            ],
             "status": today,
-            **curve(counts, now),
-            "estimate": estimate and {k: v for k, v in estimate.items() if k != "berthing"},
+            **privacy.public_curve(history, curve(counts, now)),
+            "estimate": estimate and _of_the_whole_ship(estimate),
             "forecast": ahead and ahead["forecast"] | {k: ahead[k] for k in ("date", "computed")},
             "chance_over": ahead and ahead["chance_over"],
             "drill": ahead and ahead["drill"],
-            "berthing": _berthing(counts, estimate),
+            "berthing": _berthing(counts, people if estimate else None),
             "manning": manning(counts, time, ahead and ahead["worst_off_duty"]),
             "beds": _beds(counts, time, ahead),
             "measures_in_force": [
@@ -107,26 +116,28 @@ def daily_report(
         return report | {"answers": phase_answers(counts, time, report)}
 
 
-def _warning(history: History, profile: Profile, now: int, days_old: int) -> Document:
+def _aged(ship: Ship, warning: Document, days_old: int) -> Document:
     """An old warning still stands as one, but an old all-clear does not."""
-    then = status(history.ship, profile, history.day, now)
-    level, why = then["warning_level"], then["warning_reason"]
-    if level == "low" and days_old > preferences(history.ship).stale_days:
-        level, why = "unknown", f"Nothing has been recorded for {in_days(days_old)}."
-    return {"title": profile.title, "warning_level": level, "warning_reason": why}
+    if warning["warning_level"] != "low" or days_old <= preferences(ship).stale_days:
+        return warning
+    why = f"Nothing has been recorded for {in_days(days_old)}."
+    return warning | {"warning_level": "unknown", "warning_reason": why}
 
 
-def _berthing(counts: Counts, estimate: Document | None) -> list[Document]:
-    """The confirmed counts are today's, even where the estimate is some minutes old."""
-    confirmed = berthing(counts)
+def _of_the_whole_ship(estimate: Document) -> Document:
+    """One that release 0.1.0 stored has `berthing`."""
+    places = privacy.public_places(estimate["compartments"])[:_BUSIEST_PLACES]
+    kept = {k: v for k, v in estimate.items() if k not in ("berthing", "passed_in_berths")}
+    return kept | {"compartments": places}
+
+
+def _berthing(counts: Counts, estimate: Estimate | None) -> list[Document]:
+    """The groups and their cases are today's, even where the estimate is some minutes old."""
     if estimate is None:
-        return confirmed
-    estimated = {row["name"]: row for row in estimate["berthing"]}
-    rows = [
-        row | estimated.get(row["name"], {}) | {k: row[k] for k in ("people", "active_cases")}
-        for row in confirmed
-    ]
-    return sorted(rows, key=lambda row: -row["share"])
+        return berthing(counts)
+    passed = estimate.document.get("passed_in_berths", {})
+    places = berthing(counts, estimate.people)
+    return [place | {"transmissions": passed.get(place["name"])} for place in places]
 
 
 def _changes(history: History, today: Document, yesterday: Document) -> list[str]:
@@ -162,13 +173,13 @@ def _changes(history: History, today: Document, yesterday: Document) -> list[str
     return said + [f"The phase became {phase}." for phase in moved.tail(1)]
 
 
-def _before_arrival(ship: Ship, profile: Profile, time: int) -> list[str]:
+def _before_arrival(ship: Ship, time: int) -> list[str]:
     plans, clock = preferences(ship), ship.clock()
     if plans.arrival is None or (arrival := clock.time_of(plans.arrival)) < time:
         return []
     port = plans.next_port or "the next port"
     due = {"Maritime Declaration of Health": 0} | {
-        r.name: r.hours_before for r in profile.arrival_reports
+        r.name: r.hours_before for it in ship.profiles.values() for r in it.arrival_reports
     }
     return [
         f"By {clock.text(arrival - hours * 3600)}, to {port}: {name}."

@@ -95,11 +95,10 @@ def _measures(history: History, time: int) -> list[Document]:
     Orders for people are summed by kind: how many `people` were given one, and how many are
     `standing`.
     """
-    clock, start = history.ship.clock(), history.voyage.start
-    began = None if start is None else clock.start_of(start)
+    clock = history.ship.clock()
     stands = pl.col("id").is_in(history.standing_orders(time)["id"].implode())
     summary = (
-        history.orders.filter(pl.col("since") <= time, (pl.col("ended") > pl.lit(began)) | stands)
+        history.voyage_orders.filter(pl.col("since") <= time)
         .group_by("kind", spell=pl.when(person.is_null()).then("since"))
         .agg(
             pl.min("since"),

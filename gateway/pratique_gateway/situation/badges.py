@@ -1,4 +1,4 @@
-"""The badges' risk states in aggregate. These are a model's estimates, never confirmed counts."""
+"""The badges' risk states in aggregate. These are a model's estimates, never counts."""
 
 from dataclasses import dataclass
 
@@ -11,14 +11,13 @@ from pratique_gateway.ship import Ship
 from pratique_gateway.store import badges, resolved
 
 LATELY_S = DAY_S // 2
-SMALLEST_GROUP = 5
 
 
 @dataclass(frozen=True)
 class BadgeSummary:
     worn: int
     heard_lately: int
-    # Among those heard lately; None while they are so few that it would point at a person.
+    # Among those heard lately; None while there is none.
     levels: dict[str, int] | None
     expected_infected: float | None
 
@@ -33,7 +32,7 @@ def summarise_badges(ship: Ship, disease: str, day: int, time: int) -> BadgeSumm
     _, worn, _ = wearers(ship).worn(time)
     states = badges.last_states(ship.db, disease, day, time - LATELY_S)
     risks = np.array([states[assignment] for assignment in worn.tolist() if assignment in states])
-    if len(risks) < SMALLEST_GROUP:
+    if not len(risks):
         return BadgeSummary(len(worn), len(risks), None, None)
     counts = np.bincount(np.digitize(np.round(risks * 1e6), THRESHOLDS), minlength=len(LEVELS))
     levels = dict(zip(LEVELS, counts.tolist(), strict=True))

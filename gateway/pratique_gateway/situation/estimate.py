@@ -11,13 +11,11 @@ from pratique_gateway.disease.profile import Profile
 from pratique_gateway.errors import InputError
 from pratique_gateway.history.history import History
 from pratique_gateway.ship import Ship
-from pratique_gateway.situation.badges import SMALLEST_GROUP
 from pratique_gateway.situation.command import preferences
 from pratique_gateway.situation.counts import Counts
 from pratique_gateway.situation.document import NO_POPULATION, Document
 from pratique_gateway.situation.inference import Inference
 from pratique_gateway.situation.outlook import outlook
-from pratique_gateway.situation.places import berthing
 from pratique_gateway.situation.ranking import Ranking
 from pratique_gateway.store import estimates
 from pratique_gateway.store.database import reading
@@ -26,7 +24,6 @@ from pratique_gateway.tracing import badges
 from pratique_gateway.tracing.rates import Route
 
 _EXPLAINED = 300  # the likeliest, besides those to test
-_BUSIEST_PLACES = 10
 
 
 def estimate(ship: Ship, profile: Profile, day: int, now: int) -> Iterator[tuple[Part, Estimate]]:
@@ -55,14 +52,13 @@ def summarise(inference: Inference, ranking: Ranking) -> Document:
     if not counts.population:
         return {"reason": NO_POPULATION.reason}
     infected, first = asdict(posterior.number_infected), records.origin + posterior.first_day
-    by_person = dict(zip(records.people.tolist(), posterior.infected_now.tolist(), strict=False))
-    places, passed = berthing(counts, by_person), ranking.transmissions()
+    passed = ranking.transmissions()
     usual = inference.course.transmission_per_minute
     unseen_by_day = posterior.infection_day[~posterior.confirmed].sum(axis=0)
     onsets = np.convolve(unseen_by_day, inference.course.incubation)[: len(unseen_by_day)]
     stays = records.evidence.stays
     visitors = np.bincount(np.unique(np.stack([stays.compartment, stays.person]), axis=1)[0])
-    busy = {records.names["compartment"][n] for n in np.flatnonzero(visitors >= SMALLEST_GROUP)}
+    visited = dict(zip(records.names["compartment"], visitors.tolist(), strict=False))
     return {
         "converged": posterior.converged,
         "infected": infected,
@@ -78,12 +74,11 @@ def summarise(inference: Inference, ranking: Ranking) -> Document:
             )
             if first + n >= records.origin
         ],
-        "berthing": [row | {"transmissions": passed["cabin"].get(row["name"])} for row in places],
+        "passed_in_berths": passed["cabin"],
         "compartments": [
-            {"name": name, "transmissions": count}
+            {"name": name, "transmissions": count, "visitors": visited.get(name, 0)}
             for name, count in passed["compartment"].items()
-            if name in busy
-        ][:_BUSIEST_PLACES],
+        ],
     }
 
 

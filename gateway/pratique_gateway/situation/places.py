@@ -1,4 +1,4 @@
-"""Compartments and work centres as the bridge may see them: never fewer than five people."""
+"""The health of berths and the strength of work centres, in the groups that `privacy` allows."""
 
 from collections.abc import Mapping
 
@@ -6,65 +6,35 @@ import polars as pl
 
 from pratique_core.levels import LEVELS, level_of
 from pratique_gateway.history.whereabouts import voyage_stays
-from pratique_gateway.situation.badges import SMALLEST_GROUP
+from pratique_gateway.situation import privacy
 from pratique_gateway.situation.command import preferences
 from pratique_gateway.situation.counts import Counts
 from pratique_gateway.situation.document import Document
 
-person, value, name = pl.col("person"), pl.col("value"), pl.col("name")
+person, value = pl.col("person"), pl.col("value")
 
 
-def members(
-    counts: Counts, people: pl.Series, field: str, rest: str, within: str | None = None
-) -> pl.DataFrame:
-    """Columns `person`, `value`, `part` and `name`, for those of `people` who have that field.
+def berthing(counts: Counts, estimated: pl.DataFrame | None = None) -> list[Document]:
+    """The greatest share of current cases first, and among equals the greatest estimated share.
 
-    Small groups are named `rest`, within each value of the field `within`. If the rest is still
-    small it joins the smallest group that is shown, or subtraction would give it away.
+    `estimated` has each `person`'s `probability` of being infected.
     """
-    rows = (
-        counts.people.field(field, counts.day).filter(person.is_in(people.implode())).drop_nulls()
-    )
-    parts = (
-        counts.people.field(within, counts.day)
-        if within
-        else rows.with_columns(value=pl.lit(None, pl.String))
-    )
-    rows = rows.join(parts.rename({"value": "part"}), on="person").with_columns(
-        value.min().over(value.str.to_lowercase())
-    )
-    rows = rows.with_columns(pl.col("part").min().over("value"))
-
-    def is_small(key: str) -> pl.Expr:
-        return pl.len().over(key) < SMALLEST_GROUP
-
-    in_part = pl.format("{}, {} {}", pl.lit(rest), pl.lit(within or ""), "part").fill_null(rest)
-    rows = rows.with_columns(name=pl.when(is_small("value")).then(in_part).otherwise(value))
-    rows = rows.with_columns(name=pl.when(is_small("name")).then(pl.lit(rest)).otherwise(name))
-    if rows.filter(is_small("name")).is_empty():
-        return rows
-    shown = rows.filter(~is_small("name")).group_by("name").len().sort("len", "name")["name"]
-    if shown.is_empty():
-        return rows.clear()
-    return rows.with_columns(
-        name=pl.when(name.is_in([rest, shown[0]])).then(pl.lit(rest)).otherwise(name)
-    )
-
-
-def berthing(counts: Counts, infected: Mapping[int, float] | None = None) -> list[Document]:
-    """The worst first. `infected` is each person's estimated chance, kept apart from the cases."""
-    chance = person.replace_strict(infected or {}, default=0.0, return_dtype=pl.Float64)
+    if not counts.is_listed:
+        return []
+    chances = {} if estimated is None else dict(estimated["person", "probability"].rows())
+    chance = person.replace_strict(chances, default=0.0, return_dtype=pl.Float64)
+    cases, people = pl.col("active_cases"), pl.col("people")
     places = (
-        members(counts, counts.aboard, "cabin", "other cabins", within="deck")
-        .group_by("name")
+        privacy.berths(counts.history)
+        .members.group_by("name")
         .agg(
-            deck=pl.when(pl.col("part").n_unique() == 1).then(pl.first("part")),
+            deck=pl.when(pl.col("deck").drop_nulls().n_unique() == 1).then(pl.max("deck")),
             people=pl.len(),
             active_cases=person.is_in(counts.current["person"].implode()).sum(),
-            expected_infected=chance.sum() if infected else None,
+            expected_infected=chance.sum() if chances else None,
         )
-        .with_columns(share=pl.coalesce("expected_infected", "active_cases") / pl.col("people"))
-        .sort("share", "name", descending=[True, False])
+        .with_columns(share=pl.max_horizontal("expected_infected", cases) / people)
+        .sort(cases / people, "share", "name", descending=[True, True, False])
     )
     return [
         row | {"level": LEVELS[level_of(round(row["share"] * 1e6))]}
@@ -84,36 +54,49 @@ def manning(
 ) -> list[Document]:
     """The least margin first. `worst_off_duty` is the forecast's, by work centre.
 
-    Where small centres share a row, one's spare hands do not make up for another's lack.
+    Where centres share a row, one's spare hands do not make up for another's lack. The row is then
+    short by at least `short_by`, for the exact figure would say how many in one of them are fit.
     """
+    if not counts.is_listed:
+        return []
     rules, history = preferences(counts.ship), counts.history
     minima = {centre.lower(): fewest for centre, fewest in rules.minimum_manning.items()}
     worst = {centre.lower(): people for centre, people in (worst_off_duty or {}).items()}
-    key, fit, minimum = value.str.to_lowercase(), pl.col("fit"), pl.col("minimum")
+    key, (aboard, fit, minimum) = (
+        value.str.to_lowercase(),
+        map(pl.col, ("aboard", "fit", "minimum")),
+    )
     is_aboard = person.is_in(history.aboard.implode())
     is_fit = is_aboard & ~person.is_in(confined(counts, time).implode())
-    crew = members(counts, history.sailed, "work_centre", "other work centres")
-    at_worst = pl.col("aboard") - key.replace_strict(worst, default=0, return_dtype=pl.Float64)
-    short_by = (minimum - fit).clip(0).sum()
+    crew = privacy.work_centres(history).members
+    usual = (pl.col("people") * rules.manning_share).ceil()
+    least_lacking = pl.max_horizontal(
+        minimum.sum() - fit.sum(), (minimum - aboard).clip(0).sum(), (fit < minimum).any()
+    )
+    off_duty = key.replace_strict(worst, default=0, return_dtype=pl.Float64).fill_null(0).sum()
+    at_worst = pl.min_horizontal(fit.sum(), aboard.sum() - off_duty).clip(0).cast(pl.Int64)
     centres = (
         crew.group_by("name", "value")
         .agg(aboard=is_aboard.sum().cast(pl.Int64), fit=is_fit.sum().cast(pl.Int64))
-        .join(_complements(counts, crew), on="value")
+        .join(_complements(counts, crew), on="value", how="left")
+        .with_columns(pl.col("people").fill_null(aboard))
         .with_columns(
-            minimum=key.replace_strict(
-                minima,
-                default=(pl.col("people") * rules.manning_share).ceil(),
-                return_dtype=pl.Int64,
-            )
+            minimum=pl.when(value.is_null())
+            .then(0)
+            .otherwise(key.replace_strict(minima, default=usual, return_dtype=pl.Int64))
         )
         .group_by("name")
         .agg(
-            pl.sum("people", "aboard", "fit"),
-            minimum=pl.when(short_by > 0).then(fit.sum() + short_by).otherwise(minimum.sum()),
-            short_by=short_by,
-            fit_at_worst=pl.min_horizontal(fit, at_worst).clip(0).sum().cast(pl.Int64)
-            if worst
-            else None,
+            pl.sum("people", "aboard", "fit", "minimum"),
+            short_by=least_lacking,
+            is_shared=pl.len() > 1,
+            # The forecast leaves out those with no work centre.
+            fit_at_worst=pl.when(value.null_count() == 0).then(at_worst) if worst else None,
+        )
+        .with_columns(
+            minimum=pl.when(pl.col("short_by") > 0)
+            .then(fit + pl.col("short_by"))
+            .otherwise(minimum)
         )
     )
     margin = (fit - minimum) / pl.col("people")

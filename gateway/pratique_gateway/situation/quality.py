@@ -6,12 +6,12 @@ from pratique_gateway.decisions import trust
 from pratique_gateway.decisions.warning import WEEK
 from pratique_gateway.history.exposures import weighed
 from pratique_gateway.history.illnesses import symptom_days
+from pratique_gateway.situation import privacy
 from pratique_gateway.situation.command import preferences
 from pratique_gateway.situation.contacts import contact_days, day_contacts
 from pratique_gateway.situation.counts import Counts
 from pratique_gateway.situation.coverage import coverage
 from pratique_gateway.situation.document import Document
-from pratique_gateway.situation.places import members
 from pratique_gateway.situation.testing import results
 from pratique_gateway.situation.warning import days_since_data
 from pratique_gateway.store import imported_contacts
@@ -97,7 +97,7 @@ def _share_in_doubt(counts: Counts) -> float:
 def _biases(counts: Counts, people: pl.DataFrame) -> list[str]:
     if people.is_empty() or not counts.is_listed:
         return []
-    said = []
+    said, history = [], counts.history
     for seen, lacking in (
         (pl.col("covered") > 0, "wear no working badge"),
         (pl.col("tested"), "have not been tested on this voyage"),
@@ -106,10 +106,9 @@ def _biases(counts: Counts, people: pl.DataFrame) -> list[str]:
         if usual in (0, 1):
             continue
         said += [f"{1 - usual:.0%} of those aboard {lacking}."] * (usual < 0.99)
-        for field in ("role", "work_centre"):
+        for members in (privacy.roles(history), privacy.work_centres(history).members):
             worst = (
-                members(counts, counts.aboard, field, "others")
-                .join(people, on="person")
+                members.join(people, on="person")
                 .group_by("name")
                 .agg(pl.len(), share=seen.mean())
                 .filter(

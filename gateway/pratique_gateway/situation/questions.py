@@ -6,6 +6,7 @@ from pratique_gateway.history.people import person_called
 from pratique_gateway.ship import Ship
 from pratique_gateway.situation.counts import Counts
 from pratique_gateway.situation.document import Document
+from pratique_gateway.situation.status import profile_on_show
 
 
 def side_by_side(
@@ -20,7 +21,8 @@ def side_by_side(
     from pratique_gateway.situation.inference import Inference
     from pratique_gateway.situation.outlook import compare
 
-    inference = Inference(Counts(History.at(ship, now), ship.profile(disease)))
+    history = History.at(ship, now)
+    inference = Inference(Counts(history, profile_on_show(history, disease)))
     compared = [compare(inference, measures, days, since) for measures in options]
     return {"computed": iso_time(now), "options": compared}
 

@@ -33,6 +33,10 @@ class Ranking:
     def _explanation(self) -> Explanation:
         return Explanation(self._posterior)
 
+    @cached_property
+    def _names(self) -> dict[int, str]:
+        return dict(self._counts.people.field("name", self._counts.day).drop_nulls().rows())
+
     def by_probability(self) -> Ints:
         """Everyone on record and aboard, the likeliest first."""
         aboard = np.searchsorted(self._records.people, self._counts.aboard.sort().to_numpy())
@@ -123,9 +127,11 @@ class Ranking:
         return excluded
 
     def _line(self, number: int) -> Document:
+        who = int(self._records.people[number])
         probability = float(self._posterior.infected_now[number])
         return {
-            "id": self._records.codes[int(self._records.people[number])],
+            "id": self._records.codes[who],
+            "name": self._names.get(who),
             "probability": probability,
             "level": LEVELS[level_of(round(probability * 1e6))],
             "is_case": (is_case := bool(self._posterior.confirmed[number])),

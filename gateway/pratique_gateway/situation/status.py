@@ -7,6 +7,7 @@ import polars as pl
 from numpy.typing import ArrayLike
 
 from pratique_gateway.clock import date_text, to_date
+from pratique_gateway.decisions.warning import LEVELS, in_days
 from pratique_gateway.disease.course import Course
 from pratique_gateway.disease.profile import CLASSIFICATIONS, Profile
 from pratique_gateway.epi.fatality import delay_adjusted_fatality
@@ -30,22 +31,57 @@ from pratique_gateway.situation.document import (
 from pratique_gateway.situation.groups import Group, among_cabin_mates
 from pratique_gateway.situation.latest import headlines, latest
 from pratique_gateway.situation.testing import testing
-from pratique_gateway.situation.thresholds import crossings, reportable
+from pratique_gateway.situation.thresholds import crossings, lines_note, reportable
 from pratique_gateway.situation.warning import warning_level
 from pratique_gateway.store.database import reading
 
-# Onsets this recent are mostly not reported or confirmed yet.
+# Onsets this recent are mostly not on record yet.
 INCOMPLETE_DAYS = 2
 _ONLY_COUNTED = Undefined("The cases were only counted, and not listed.")
 
 
 def status(ship: Ship, profile: Profile, day: int, now: int) -> Document:
-    """For the whole ship. It names nobody, so the bridge may have all of it."""
+    """For the whole ship. The bridge gets it through `privacy`."""
     with reading(ship.db):
         counted = ship.ledger.derive(
             ("status", profile.name, day), lambda: figures(Counts(History.of(ship, day), profile))
         )
         return counted | model_estimates(ship, profile, day, now)
+
+
+def warning(history: History, profile: Profile) -> Document:
+    """What must be said of a disease even while another is on show."""
+
+    def find() -> Document:
+        counts = Counts(history, profile)
+        verdict = warning_level(counts, crossed := crossings(counts))
+        return {
+            "disease": profile.name,
+            "title": profile.title,
+            "warning_level": verdict.level,
+            "warning_reason": verdict.why,
+            "active_cases": counts.active_cases,
+            "alerts": [crossing.text(profile.title) for crossing in crossed],
+        }
+
+    return history.records.derive(("warning", profile.name, history.day, history.voyage), find)
+
+
+def severity(warned: Document) -> int:
+    """A level that is unknown is no alarm, and ranks with low."""
+    return LEVELS.index(level) if (level := warned["warning_level"]) in LEVELS else 0
+
+
+def profile_on_show(history: History, chosen: str | None) -> Profile:
+    """The disease that was asked for, or else the one whose level is worst, the first on a tie."""
+    watched = history.ship.profiles.values()
+    if chosen or len(watched) == 1:
+        return history.ship.profile(chosen or None)
+    return max(watched, key=lambda profile: severity(warning(history, profile)))
+
+
+def out_of_date(days_old: int) -> str | None:
+    return f"The records end {in_days(days_old)} ago." if days_old > 0 else None
 
 
 def model_estimates(ship: Ship, profile: Profile, day: int, now: int) -> Document:
@@ -99,6 +135,7 @@ def figures(counts: Counts, serial_interval: ArrayLike | None = None) -> Documen
         warning_level=verdict.level,
         warning_reason=verdict.why,
         alerts=[crossing.text(profile.title) for crossing in crossed],
+        lines_note=lines_note(counts) if crossed else None,
     )
 
 

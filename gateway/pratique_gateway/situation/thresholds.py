@@ -6,7 +6,6 @@ import polars as pl
 
 from pratique_gateway.disease.profile import Threshold
 from pratique_gateway.history.people import ROLES, group_key
-from pratique_gateway.situation.badges import SMALLEST_GROUP
 from pratique_gateway.situation.counts import GROUP, Counts
 from pratique_gateway.situation.groups import Group
 
@@ -21,21 +20,29 @@ class Crossing:
     is_past: bool
 
     def text(self, title: str) -> str:
-        ill, people, line = self.group.ill, self.group.people or 0, self.threshold.share * 100
-        said = (
+        ill, people = self.group.ill, self.group.people or 0
+        return (
             f"{title}: {ill:,} of {people:,} {self.group.name} have been ill on this voyage "
-            f"({ill / people:.1%})."
+            f"({ill / people:.1%}). {self._meaning()}"
         )
+
+    def text_without_figures(self, title: str) -> str:
+        return (
+            f"{title}: a reporting line is crossed; the sick bay has the figures. {self._meaning()}"
+        )
+
+    def _meaning(self) -> str:
+        line = self.threshold.share * 100
         if self.is_past:
-            return f"{said} That passed the {line:g}% line, but nobody fell ill in the last week."
-        return f"{said} At {line:g}%: {self.threshold.meaning}."
+            return f"That passed the {line:g}% line, but nobody fell ill in the last week."
+        return f"At {line:g}%: {self.threshold.meaning}."
 
 
 def by_role(counts: Counts) -> list[Group]:
     """Crew and passengers, as far as the records tell them apart."""
     found: dict[str, Group] = {}
     for name in counts.head_groups:
-        part = _everyone(Counts(counts.history, counts.profile, {GROUP: name}))
+        part = everyone(Counts(counts.history, counts.profile, {GROUP: name}))
         if (role := group_key(name)) in ROLES and part.people:
             was = found.get(role, Group(role, 0, 0))
             found[role] = Group(role, (was.people or 0) + part.people, was.ill + part.ill)
@@ -47,15 +54,11 @@ def by_role(counts: Counts) -> list[Group]:
 def reportable(counts: Counts) -> list[Group]:
     """The groups that are held against the lines. These are the ship's, whatever `where` says."""
     counts = Counts(counts.history, counts.profile) if counts.where else counts
-    everyone, apart = _everyone(counts), by_role(counts)
-    if any((group.people or 0) < SMALLEST_GROUP for group in apart):
-        return [everyone]  # the bridge reads these, so neither side of a small split is shown
-    if 0 < (everyone.people or 0) - sum(group.people or 0 for group in apart) < SMALLEST_GROUP:
-        return apart or [everyone]  # subtraction would show the few who have no role
+    whole, apart = everyone(counts), by_role(counts)
     # Those with no role are no group to raise an alert about, but everyone is.
-    is_whole = apart and sum(group.ill for group in apart) >= everyone.ill
+    is_whole = apart and sum(group.ill for group in apart) >= whole.ill
     has_others = counts.is_listed and sum(g.people or 0 for g in apart) < len(counts.sailed)
-    return apart if is_whole and not has_others else [*apart, everyone]
+    return apart if is_whole and not has_others else [*apart, whole]
 
 
 def crossings(counts: Counts) -> list[Crossing]:
@@ -68,7 +71,27 @@ def crossings(counts: Counts) -> list[Crossing]:
     ]
 
 
-def _everyone(counts: Counts) -> Group:
+def lines_note(counts: Counts) -> str | None:
+    """Why the lines' figure is not the number of cases, where it is not."""
+    ill, cases = set(counts.reportable), set(counts.cases["person"])
+    changes = [
+        said.format(f"{people:,}")
+        for said, people in (
+            ("plus {} only suspected", len(ill - cases)),
+            ("less {} with no symptom", len(cases - ill)),
+            ("less {} for people who were ill again", len(counts.cases) - len(cases)),
+        )
+        if people
+    ]
+    if not changes or counts.total_cases is None or counts.where:
+        return None
+    return (
+        f"The reporting lines count {everyone(counts).ill:,} as ill with {counts.profile.title}: "
+        f"the {counts.total_cases:,} counted as cases, {', '.join(changes)}."
+    )
+
+
+def everyone(counts: Counts) -> Group:
     return Group(EVERYONE, counts.voyage_population, len(counts.reportable) + counts.only_counted)
 
 

@@ -18,9 +18,9 @@ def add(db: Database, change: int, key: str) -> None:
 
 
 def alerts(db: Database, limit: int) -> list[Heeded]:
-    """Those that wait come first, and then the newest."""
+    """Those that stand: the ones that wait come first, and then the newest."""
     rows = db.execute(
-        """SELECT key, kind, text, alerts.time, actor FROM alerts
+        """SELECT key, kind, text, alerts.time, actor FROM standing_alerts AS alerts
            LEFT JOIN acknowledgements ON alert = key LEFT JOIN changes ON changes.id = change
            ORDER BY actor NOTNULL, alerts.id DESC LIMIT ?""",
         (limit,),

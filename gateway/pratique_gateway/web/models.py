@@ -57,9 +57,37 @@ class Rt(Limits):
     mean: float
 
 
+class Ashore(Open):
+    people: int
+    active_cases: int | None
+
+
+class RoleShare(BaseModel):
+    group: str
+    population: int | None
+    ill: int
+    share: float | None
+
+
+class DiseaseWarning(BaseModel):
+    disease: str
+    title: str
+    warning_level: WarningLevel
+    warning_reason: str
+    active_cases: int | None
+    alerts: list[str]
+
+
+Warnings = Annotated[list[DiseaseWarning], Field(description="Today's, the worst first.")]
+
+
 class Status(Open):
     date: Date
+    voyage: str | None
     population: int | None
+    ashore: Ashore
+    by_role: list[RoleShare]
+    deaths: int | None
     at_risk: int | None
     new_cases: int | None
     active_cases: int | None
@@ -75,6 +103,7 @@ class Status(Open):
 
 class CurveDay(Open):
     date: Date
+    days: int
     cases: int | None
     incomplete: bool
 
@@ -109,9 +138,12 @@ class Place(Open):
 
 class WorkCentre(Open):
     name: str
-    people: int
+    people: int = Field(description="The complement.")
+    aboard: int
     fit: int
     minimum: int
+    short_by: int = Field(description="At least so many, where the row is shared.")
+    is_shared: bool
     fit_at_worst: int | None
 
 
@@ -132,11 +164,20 @@ class Advice(Named, Effect):
     worth_its_cost: bool
 
 
+class Beds(Open):
+    now: int
+    beds: int | None
+    short: Literal["now", "likely", "possibly"] | None
+
+
 class Report(Open):
+    disease: str
     date: Date
+    out_of_date: str | None
     computed: datetime
     warning_level: WarningLevel
     warning_reason: str
+    other_diseases: list[DiseaseWarning]
     phase: Phase
     proposed_phase: Proposal | None
     grade: str
@@ -148,14 +189,34 @@ class Report(Open):
     forecast: Forecast | None
     berthing: list[Place]
     manning: list[WorkCentre]
+    beds: dict[str, Beds]
     measures_in_force: list[Named]
     advice: list[Advice]
     reasons: dict[str, str]
 
 
+class AppliedMeasure(BaseModel):
+    kind: str
+    since: Date
+    until: Date | None
+    people: int | None
+    standing: int | None
+
+
+class OtherIllness(BaseModel):
+    people: int
+    symptoms: list[str]
+
+
 class Declaration(Open):
     date: Date
+    voyage: str | None
     population: int | None
+    ashore: int
+    other_illness: OtherIllness
+    measures: list[AppliedMeasure]
+    warnings: Warnings
+    reasons: dict[str, str]
     deaths: int | None
     ill_on_voyage: int
     ill_now: int | None
@@ -189,7 +250,14 @@ class Silence(BaseModel):
     unconfirmed: int
 
 
+class Withdrawal(BaseModel):
+    text: str
+    time: datetime
+
+
 class Situation(BaseModel):
+    disease: str
+    warnings: Warnings
     report: Report
     decks: list[Deck]
     spaces: list[Space]
@@ -204,6 +272,10 @@ class Measure(Named):
 
 
 class Orders(BaseModel):
+    disease: str
+    title: str
+    warnings: Warnings
+    withdrawn: list[Withdrawal]
     measures: list[Measure]
     advised: datetime | None
     advice_days: int | None

@@ -24,18 +24,20 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
+ShownDiseaseOption = Annotated[
+    str | None, typer.Option("--disease", help="Default: the one whose warning level is worst.")
+]
+
 
 def counts_for(
     ship: "Ship",
     disease: str | None,
     on: str | None,
-    where: list[str] | None = None,
-    voyage: str | None = None,
 ) -> "Counts":
     from pratique_gateway.situation.counts import Counts
 
     profile = ship.profile(disease)
-    return Counts(history_for(ship, on, voyage), profile, parse_pairs(where, "COLUMN=VALUE"))
+    return Counts(history_for(ship, on), profile)
 
 
 @app.command()
@@ -54,13 +56,15 @@ def status(
         Path | None,
         typer.Option(exists=True, dir_okay=False, help="For Rt: a table of day, probability."),
     ] = None,
-    disease: DiseaseOption = None,
+    disease: ShownDiseaseOption = None,
     folder: ShipOption = HERE,
     as_json: JsonOption = False,
 ) -> None:
     """The crew's figures."""
+    from pratique_gateway.history.days import today
     from pratique_gateway.situation import groups
-    from pratique_gateway.situation.status import curve, figures, model_estimates
+    from pratique_gateway.situation import status as ship_status
+    from pratique_gateway.situation.counts import Counts
     from pratique_gateway.store.database import reading
 
     weights = None
@@ -69,10 +73,18 @@ def status(
 
         weights = read_serial_interval(serial_interval)
     with open_ship(folder) as ship, reading(ship.db):
-        counts = counts_for(ship, disease, on, where, voyage)
-        shown = figures(counts, weights) | curve(counts, now(ship))
+        history, time = history_for(ship, on, voyage), now(ship)
+        profile = ship_status.profile_on_show(history, disease)
+        counts = Counts(history, profile, parse_pairs(where, "COLUMN=VALUE"))
+        shown = ship_status.figures(counts, weights) | ship_status.curve(counts, time)
+        is_chosen = on is not None or (voyage is not None and history.voyage.end is not None)
+        days_old = 0 if is_chosen else today(ship, time) - history.day
+        shown["out_of_date"] = ship_status.out_of_date(days_old)
+        shown["other_diseases"] = [
+            ship_status.warning(history, it) for it in ship.profiles.values() if it is not profile
+        ]
         if not where:
-            shown |= model_estimates(ship, counts.profile, counts.day, now(ship))
+            shown |= ship_status.model_estimates(ship, profile, counts.day, time)
         if by:
             shown["groups"] = groups.by_group(counts, by)
         if exposures:
@@ -82,7 +94,8 @@ def status(
     else:
         from pratique_tools.cli.figures_text import print_status
 
-        print_status(shown, ", ".join([counts.profile.title, *(where or [])]))
+        title = ", ".join([profile.title, *(where or [])])
+        print_status(shown, title, profile.cases.counted_from)
 
 
 @app.command()

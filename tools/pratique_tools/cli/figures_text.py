@@ -1,11 +1,16 @@
 """The ship's figures, for people."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from rich.table import Table
 from rich.text import Text
 
-from pratique_tools.cli.output import percent, print_table, printable, results
+from pratique_gateway.disease.profile import CLASSIFICATIONS
+from pratique_gateway.reports.sheet import declaration_sheet
+from pratique_gateway.reports.wording import NO_FIGURE, cases_now, percent
+from pratique_gateway.situation.status import severity
+from pratique_tools.cli.output import print_table, printable, results
 
 Document = dict[str, Any]
 
@@ -16,8 +21,22 @@ _GROUPS_SHOWN = 40
 _HOURLY_UP_TO_DAYS = 3
 
 
-def print_status(shown: Document, title: str) -> None:
-    level = shown["warning_level"]
+def print_warning(lead: str, level: str, reason: str) -> None:
+    results.print(Text.assemble(f"{lead} ", (level.upper(), LEVEL_STYLES[level]), f". {reason}"))
+
+
+def _print_others(others: list[Document]) -> None:
+    for other in sorted(others, key=severity, reverse=True):
+        reason = other["warning_reason"] + cases_now(other)
+        print_warning(f"{other['title']}:", other["warning_level"], reason)
+        for alert in other["alerts"]:
+            results.print(alert, style="red")
+
+
+def print_status(shown: Document, title: str, counted_from: str) -> None:
+    level, others = shown["warning_level"], shown["other_diseases"]
+    worse = [other for other in others if severity(other) > severity(shown)]
+    _print_others(worse)
     results.print(
         Text.assemble(
             (f"{title} on {shown['date']}", "bold"),
@@ -31,8 +50,11 @@ def print_status(shown: Document, title: str) -> None:
         results.print(printable(f"{name} began on {shown['voyage_start']}."))
     for alert in shown["alerts"]:
         results.print(alert, style="red")
+    if shown["lines_note"]:
+        results.print(shown["lines_note"])
+    _print_others([other for other in others if other not in worse])
     results.print()
-    _print_lines(_headlines(shown))
+    _print_lines(_headlines(shown, counted_from))
     if "groups" in shown:
         _print_groups(shown["groups"])
     if "exposures" in shown:
@@ -41,17 +63,14 @@ def print_status(shown: Document, title: str) -> None:
         _print_curve(shown)
 
 
-def _headlines(shown: Document) -> list[tuple[str, str, str]]:
-    classes, testing, ashore = shown["classes"] or {}, shown["testing"], shown["ashore"]
-    besides = [
-        f"{count:,} {what}"
-        for what, count in (
-            *classes.items(),
-            ("with no date", shown["undated_cases"]),
-            ("imported", shown["imported_cases"]),
-        )
-        if count
-    ]
+def _headlines(shown: Document, counted_from: str) -> list[tuple[str, str, str]]:
+    classes, testing, ashore = dict(shown["classes"] or {}), shown["testing"], shown["ashore"]
+    uncounted = {
+        name: classes.pop(name) for name in list(classes)[: CLASSIFICATIONS.index(counted_from)]
+    }
+    kinds = [*classes.items(), ("with no date", shown["undated_cases"])]
+    besides = [f"{n:,} {what}" for what, n in [*kinds, ("imported", shown["imported_cases"])] if n]
+    besides += [f"not counting {n:,} {name}" for name, n in uncounted.items() if n]
     lines = [
         _count(shown, "aboard", "population"),
         *[_count(ashore, "ashore", "people", "still the ship's")] * bool(ashore["people"]),
@@ -63,7 +82,7 @@ def _headlines(shown: Document) -> list[tuple[str, str, str]]:
             shown,
             "cases in all",
             "total_cases",
-            ", ".join(besides) if classes.get("suspected") or len(besides) > 1 else "",
+            ", ".join(besides),
         ),
         _rate(shown, "prevalence (IPR)", "ipr"),
         _rate(shown, "attack rate that day", "attack_rate"),
@@ -100,26 +119,26 @@ def _headlines(shown: Document) -> list[tuple[str, str, str]]:
         expected = badges["expected_infected"]
         note = f"a model's estimate, from {badges['heard_lately']:,} of {badges['worn']:,} badges"
         lines.append(
-            ("infected, say the badges", "-" if expected is None else f"{expected:.1f}", note)
+            ("infected, say the badges", NO_FIGURE if expected is None else f"{expected:.1f}", note)
         )
     return lines
 
 
-def _print_lines(lines: list[tuple[str, str, str]]) -> None:
+def _print_lines(lines: Iterable[tuple[str, str, str]]) -> None:
     grid = Table.grid(padding=(0, 2))
     grid.add_column(no_wrap=True)
     grid.add_column(justify="right", style="bold", no_wrap=True)
     grid.add_column(style="dim")
     said = set()
     for label, figure, note in lines:
-        grid.add_row(label, figure, "" if figure == "-" and note in said else note)
+        grid.add_row(label, figure, "" if figure == NO_FIGURE and note in said else note)
         said.add(note)
     results.print(grid)
 
 
 def _count(shown: Document, label: str, key: str, note: str = "") -> tuple[str, str, str]:
     return (
-        (label, "-", shown["reasons"][key])
+        (label, NO_FIGURE, shown["reasons"][key])
         if shown[key] is None
         else (label, f"{shown[key]:,}", note)
     )
@@ -127,7 +146,7 @@ def _count(shown: Document, label: str, key: str, note: str = "") -> tuple[str, 
 
 def _rate(shown: Document, label: str, key: str) -> tuple[str, str, str]:
     if shown[key] is None:
-        return label, "-", shown["reasons"][key]
+        return label, NO_FIGURE, shown["reasons"][key]
     decimals = 2 if shown[key] < 0.1 else 1
     return label, percent(shown[key], decimals), _limits(shown["intervals"][key], decimals)
 
@@ -138,7 +157,7 @@ def _limits(interval: Document, decimals: int = 1) -> str:
 
 def _estimate(shown: Document, key: str) -> tuple[str, str]:
     if (found := shown[key]) is None:
-        return "-", shown["reasons"][key]
+        return NO_FIGURE, shown["reasons"][key]
     return (
         f"{found.get('mean', found.get('value')):.2f}",
         f"{found['low']:.2f} to {found['high']:.2f}",
@@ -150,7 +169,7 @@ def _print_groups(groups: list[Document]) -> None:
     rows = (
         (
             g["group"],
-            g["population"] or "-",
+            g["population"] or NO_FIGURE,
             g["total_cases"],
             percent(g["cumulative_attack_rate"]),
             *_estimate(g, "risk_ratio"),
@@ -202,7 +221,7 @@ def _print_curve(shown: Document) -> None:
         bar = "█" * max(round((cases or 0) * scale), bool(cases))
         results.print(
             Text.assemble(
-                f"{label} {'-' if cases is None else cases:>5} ", (bar, "red"), (note, "dim")
+                f"{label} {NO_FIGURE if cases is None else cases:>5} ", (bar, "red"), (note, "dim")
             )
         )
 
@@ -240,43 +259,17 @@ def print_accuracy(shown: Document) -> None:
 
 
 def print_declaration(shown: Document) -> None:
-    since = f", since {shown['voyage_start']}" if shown["voyage_start"] else ""
+    sheet = declaration_sheet(shown)
     results.print(
-        f"For the Maritime Declaration of Health, on {shown['date']}{since}\n", style="bold"
+        printable(f"For the Maritime Declaration of Health, {sheet.period}"), style="bold"
     )
-    labels = {
-        "population": "people aboard",
-        "crew": "  crew",
-        "passengers": "  passengers",
-        **({"ashore": "ashore, and still the ship's"} if shown["ashore"] else {}),
-        "deaths": "deaths on the voyage, of any cause",
-        "ill_on_voyage": "ill on the voyage",
-        "ill_now": "ill on board now",
-        "evacuated": "evacuated",
-    }
-    _print_lines([_count(shown, label, key) for key, label in labels.items()])
-    if (other := shown["other_illness"])["people"]:
-        signs = ", ".join(other["symptoms"]).replace("_", " ") or "admitted"
-        results.print(f"Of the ill, {other['people']:,} had no watched disease ({signs}).")
     results.print()
-    rows = (
-        (disease["title"], g["group"], g["ill"], g["population"] or "-", percent(g["share"], 2))
-        for disease in shown["diseases"]
-        for g in disease["groups"]
-    )
-    print_table(["illness", "among", ">ill", ">of", ">share"], rows)
-    for alert in (alert for disease in shown["diseases"] for alert in disease["alerts"]):
+    _print_lines(sheet.figures)
+    if sheet.other_illness:
+        results.print(sheet.other_illness)
+    results.print()
+    print_table(["illness", "among", ">ill", ">of", ">share"], sheet.groups)
+    for alert in sheet.alerts:
         results.print(alert, style="red")
-    applied = (
-        f"{m['kind'].replace('_', ' ')} from {m['since']}"
-        + (f" to {m['until']}" if m["until"] else ", still in force")
-        + (f" ({m['people']:,} in all, {m['standing']:,} now)" if m["people"] else "")
-        for m in shown["measures"]
-    )
-    results.print(f"\nSanitary measures: {'; '.join(applied) or 'none recorded'}.")
-    results.print(
-        "Not known here: whether a doctor was consulted, conditions aboard that may spread "
-        "disease, stowaways and sick animals. These figures help fill in the form; they are not "
-        "the form.",
-        style="dim",
-    )
+    results.print(f"\nSanitary measures: {'; '.join(sheet.measures)}.")
+    results.print(sheet.footnote, style="dim")

@@ -6,12 +6,13 @@ from typing import Annotated
 import typer
 
 from pratique_gateway.errors import InputError
-from pratique_tools.cli.figures import counts_for
+from pratique_tools.cli.figures import ShownDiseaseOption
 from pratique_tools.cli.options import (
     HERE,
     DiseaseOption,
     OnOption,
     ShipOption,
+    history_for,
     now,
     open_ship,
     parse_day,
@@ -33,7 +34,7 @@ def report(
     scenario: ScenarioOption = None,
     live: LiveOption = False,
     on: OnOption = None,
-    disease: DiseaseOption = None,
+    disease: ShownDiseaseOption = None,
     folder: ShipOption = HERE,
     as_json: JsonOption = False,
 ) -> None:
@@ -43,17 +44,17 @@ def report(
         return
     from pratique_gateway.reports.daily import daily_report
     from pratique_gateway.situation.latest import current_estimates
+    from pratique_gateway.situation.status import profile_on_show
     from pratique_tools.cli.report_text import print_report
 
     if output and output.suffix.lower() not in (".html", ".htm", ""):
         raise InputError(f"{output}: the report is HTML, so name an .html file.")
     with open_ship(folder) as ship, notices.status("Weighing the evidence"):
         utc_offset_s = ship.clock().utc_offset_s(now(ship))
-        counts = counts_for(ship, disease, on)
-        people, outlook = current_estimates(ship, counts.profile, counts.day, now(ship))
-        shown = daily_report(
-            ship, counts.profile, counts.day, now(ship), people, outlook, on is None
-        )
+        history = history_for(ship, on)
+        profile, day = profile_on_show(history, disease), history.day
+        people, outlook = current_estimates(ship, profile, day, now(ship))
+        shown = daily_report(ship, profile, day, now(ship), people, outlook, on is None)
     if output:
         from pratique_gateway.reports.html import report_file
 
@@ -65,7 +66,7 @@ def report(
     if as_json:
         print_json(shown)
     elif not output:
-        print_report(shown)
+        print_report(shown, utc_offset_s)
 
 
 @app.command()
@@ -106,7 +107,7 @@ def whatif(
         return
     print_what_if(shown)
     if not names:
-        print_advice(shown["advice"], days or DAYS, with_names=True)
+        print_advice(shown["advice"], days or DAYS)
 
 
 @app.command()

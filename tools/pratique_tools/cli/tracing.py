@@ -30,13 +30,17 @@ def inferring(folder: Path, disease: str | None, on: str | None) -> Iterator["In
             notices.print("The inference did not settle. Trust the order more than the figures.")
 
 
+def _who(person: dict[str, Any]) -> str:
+    return " ".join(filter(None, (person["id"], person["name"])))
+
+
 def _print_people(people: list[dict[str, Any]], as_json: bool, heading: str) -> None:
     if as_json:
         print_json(people)
         return
     results.print(heading, style="bold")
     rows = (
-        (p["id"], percent(p["probability"]), p["level"].replace("_", " "), "; ".join(p["reasons"]))
+        (_who(p), percent(p["probability"]), p["level"].replace("_", " "), "; ".join(p["reasons"]))
         for p in people
     )
     print_table(["id", ">infected", "level", "why"], rows)
@@ -158,7 +162,7 @@ def _print_links(found: dict[str, Any]) -> None:
         results.print(f"\n{heading}{nobody}", style="bold")
         rows = [
             (
-                p["id"],
+                _who(p),
                 percent(p["chance"]),
                 percent(p["probability"]),
                 round(p["minutes"]),

@@ -14,7 +14,7 @@ from pratique_gateway.decisions.warning import WEEK
 from pratique_gateway.disease.badge_network import CONTACT_MINUTES, NO_YES, build_network
 from pratique_gateway.disease.course import Floats
 from pratique_gateway.disease.profile import Profile
-from pratique_gateway.situation.badges import SMALLEST_GROUP
+from pratique_gateway.epi.disclosure import SMALLEST_GROUP
 from pratique_gateway.situation.document import Document
 from pratique_gateway.tracing.evidence import Evidence
 
@@ -34,7 +34,7 @@ class CrewDay:
     ) -> None:
         self._profile, self._in_force = profile, in_force
         nodes = dict(build_network(profile).variables)
-        # The node stands for confirmed cases. This is the share truly infected at each state.
+        # The node stands for counted cases. This is the share truly infected at each state.
         infected = nodes["yesterday"].table @ nodes["infected_now"].table[:, 1]
         self.highest_prevalence = float(infected.max())
         nodes["prevalence"] = replace(

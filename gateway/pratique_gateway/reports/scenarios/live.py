@@ -10,13 +10,13 @@ import numpy as np
 from pratique_gateway.bayes.roosevelt.survey import MEASURES
 from pratique_gateway.decisions.measures import describe
 from pratique_gateway.disease.course import Floats
+from pratique_gateway.epi.disclosure import SMALLEST_GROUP
 from pratique_gateway.errors import InputError
 from pratique_gateway.reports.daily import daily_report
 from pratique_gateway.reports.scenarios import hidden
 from pratique_gateway.reports.scenarios.crew_day import CrewDay, daily_minutes
 from pratique_gateway.reports.scenarios.layout import heading, in_words, scaled, table
 from pratique_gateway.reports.scenarios.vulnerable import MOST_OF_A_KIND, group_table
-from pratique_gateway.situation.badges import SMALLEST_GROUP
 from pratique_gateway.situation.counts import Counts
 from pratique_gateway.situation.document import Document
 from pratique_gateway.situation.inference import Inference

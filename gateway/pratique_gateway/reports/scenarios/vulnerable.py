@@ -3,14 +3,16 @@
 from collections.abc import Iterator
 from dataclasses import asdict
 
+import polars as pl
+
 from pratique_gateway.epi.rates import Interval, proportion
 from pratique_gateway.epi.ratios import evidence, risk_ratio
 from pratique_gateway.epi.undefined import Undefined
 from pratique_gateway.reports.scenarios.layout import table
-from pratique_gateway.situation.badges import SMALLEST_GROUP
+from pratique_gateway.situation import privacy
 from pratique_gateway.situation.counts import GROUP, Counts
 from pratique_gateway.situation.document import Document
-from pratique_gateway.situation.groups import UNKNOWN, Group, groups
+from pratique_gateway.situation.groups import groups
 
 MOST_OF_A_KIND = 6
 _FIELDS = ("age", "sex", "role", "vaccinated", "work_centre", "deck")
@@ -20,8 +22,9 @@ _COLUMNS = {"people": "people", "cases": "people", "attack rate": "fraction", "r
 def group_table(counts: Counts) -> tuple[Document, list[str]]:
     """Also the groups whose excess is beyond chance, the clearest first."""
     rows, clear = [], []
-    for kind, column in _groupings(counts):
-        found = _folded(groups(counts, column), counts)
+    for kind, found in _groupings(counts):
+        if len(found) < 2:
+            continue
         people, ill = sum(size for size, _ in found.values()), sum(n for _, n in found.values())
         tables = {name: (n, size, ill - n, people - size) for name, (size, n) in found.items()}
         for name in sorted(tables, key=lambda it: -evidence(*tables[it]))[:MOST_OF_A_KIND]:
@@ -36,30 +39,26 @@ def group_table(counts: Counts) -> tuple[Document, list[str]]:
     return table(caption, _COLUMNS, rows, _COLUMNS), named
 
 
-def _groupings(counts: Counts) -> Iterator[tuple[str, str]]:
+def _groupings(counts: Counts) -> Iterator[tuple[str, dict[str, tuple[int, int]]]]:
+    """Each kind of group, with the people and the cases of each by name."""
     if counts.head_groups:
-        yield GROUP, GROUP
-    for field in _FIELDS if counts.is_listed else ():
-        if counts.people.heading(field, counts.day):
-            yield field.replace("_", " "), "age_band" if field == "age" else field
-
-
-def _folded(found: list[Group], counts: Counts) -> dict[str, tuple[int, int]]:
-    """People and cases by name. Blanks and small groups make the rest.
-
-    A small rest takes in the smallest group, or subtraction would give it away.
-    """
-    sized = sorted((it.people, it.ill, it.name) for it in found if it.people and it.name != UNKNOWN)
-    shown = [group for group in sized if group[0] >= SMALLEST_GROUP]
-    everyone = max(counts.voyage_population or 0, sum(people for people, _, _ in sized))
-    others = "all others"
-    if shown and 0 < everyone - sum(people for people, _, _ in shown) < SMALLEST_GROUP:
-        others = f"{shown.pop(0)[2]}, with a few others"
-    folded = {name: (people, ill) for people, ill, name in shown}
-    if rest := everyone - sum(people for people, _ in folded.values()):
-        ill = (counts.people_ill or 0) - sum(ill for _, ill in folded.values())
-        folded[others] = rest, max(ill, 0)
-    return folded if len(folded) > 1 else {}
+        found = {it.name: (it.people, it.ill) for it in groups(counts, GROUP) if it.people}
+        sizes: dict[str | None, int] = {name: people for name, (people, _) in found.items()}
+        sizes[None] = max((counts.voyage_population or 0) - sum(sizes.values()), 0)
+        shown = {name: found[name] for name in privacy.shown_apart(found, sizes)}
+        if rest := sum(people for name, people in sizes.items() if name not in shown):
+            ill = (counts.people_ill or 0) - sum(ill for _, ill in shown.values())
+            shown["others"] = rest, max(ill, 0)
+        yield GROUP, shown
+    ways = {
+        field: counts.people.column("age_band" if field == "age" else field, counts.day)
+        for field in (_FIELDS if counts.is_listed else ())
+        if counts.people.heading(field, counts.day)
+    }
+    is_case = pl.col("person").is_in(counts.cases["person"].implode())
+    for field, members in privacy.together(counts.sailed, ways).items():
+        tally = members.group_by("name").agg(pl.len(), is_case.sum()).sort("name")
+        yield field.replace("_", " "), {name: (people, ill) for name, people, ill in tally.rows()}
 
 
 def _cell(figure: Interval | Undefined) -> Document:

@@ -14,28 +14,33 @@ from pratique_gateway.reports.html import report_file
 from pratique_gateway.situation.document import Document
 from pratique_gateway.situation.questions import side_by_side
 from pratique_gateway.web import models
-from pratique_gateway.web.visit import BY_DISEASE, Commander
+from pratique_gateway.web.visit import Commander
 
-router = APIRouter(prefix="/api", tags=["bridge"], dependencies=BY_DISEASE)
+router = APIRouter(prefix="/api", tags=["bridge"])
 
+Disease = Annotated[str | None, Query(description="Default: the one whose level is worst.")]
+Voyage = Annotated[
+    str | None, Query(max_length=200, description="A name or a start date. Default: this one.")
+]
 Measures = Annotated[list[str] | None, Query(max_length=50, description="Measures, together.")]
 
 
 @router.get("/situation", response_model=models.Situation)
-async def situation(visit: Commander) -> Document:
+async def situation(visit: Commander, disease: Disease = None) -> Document:
     """The daily report as it stands now, with the deck plan and the alerts."""
-    return await visit.office.read(shown.situation, visit.profile, visit.now)
+    return await visit.office.read(shown.situation, disease, visit.now)
 
 
 @router.get("/orders", response_model=models.Orders)
-async def orders(visit: Commander) -> Document:
+async def orders(visit: Commander, disease: Disease = None) -> Document:
     """Every measure with what it would do, the phase, and radio silence."""
-    return await visit.office.read(shown.orders, visit.profile, visit.now)
+    return await visit.office.read(shown.orders, disease, visit.now)
 
 
 @router.get("/what-if", response_model=models.WhatIfs)
 async def what_if(
     visit: Commander,
+    disease: Disease = None,
     a: Measures = None,
     b: Measures = None,
     c: Measures = None,
@@ -46,19 +51,19 @@ async def what_if(
     if not (options := [measures for measures in (a, b, c) if measures]):
         raise InputError("Choose at least one measure.")
     first = None if since is None else to_day(since)
-    return await visit.office.ask(side_by_side, visit.profile.name, visit.now, options, days, first)
+    return await visit.office.ask(side_by_side, disease, visit.now, options, days, first)
 
 
 @router.get("/report", response_model=models.Report)
-async def report(visit: Commander) -> Document:
+async def report(visit: Commander, disease: Disease = None) -> Document:
     """What `pratique report --json` gives."""
-    return await visit.office.read(shown.live_report, visit.profile, visit.now)
+    return await visit.office.read(shown.live_report, disease, visit.now)
 
 
 @router.get("/report.html", response_class=HTMLResponse)
-async def report_as_a_file(visit: Commander) -> HTMLResponse:
+async def report_as_a_file(visit: Commander, disease: Disease = None) -> HTMLResponse:
     """What `pratique report -o` writes."""
-    document = await report(visit)
+    document = await report(visit, disease)
     name = f"{visit.ship_name}-{document['date']}.html"
     return HTMLResponse(
         await asyncio.to_thread(report_file, document, visit.utc_offset_s),
@@ -67,6 +72,7 @@ async def report_as_a_file(visit: Commander) -> HTMLResponse:
 
 
 @router.get("/declaration", response_model=models.Declaration)
-async def declaration(visit: Commander) -> Document:
+async def declaration(visit: Commander, voyage: Voyage = None) -> Document:
     """The figures that a port's health authority asks for."""
-    return await visit.office.read(shown.live_declaration, visit.now)
+    for_sick_bay = "medical" in visit.actor.roles
+    return await visit.office.read(shown.live_declaration, voyage, for_sick_bay, visit.now)
