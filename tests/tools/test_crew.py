@@ -87,18 +87,6 @@ def test_lines_are_crossed_by_passengers_and_crew_apart_once_a_voyage(office):
     assert (declared["crew"], declared["passengers"], declared["ill_on_voyage"]) == (40, 60, 1)
 
 
-def test_the_lines_do_not_show_by_subtraction_the_few_who_have_no_role(office):
-    office.embark("c", 20, "type=C")
-    office.embark("p", 20, "type=Passenger")
-    office.embark("guest", 2)
-    office.run(f"record symptom c1 p1 guest0 -s diarrhoea --on {march(1)}")
-    said = office.json("status")["alerts"]
-    assert {line.split(" have been")[0] for line in said} == {
-        "Gastroenteritis: 1 of 20 crew",
-        "Gastroenteritis: 1 of 20 passengers",
-    }
-
-
 def test_isolation_ends_from_the_last_symptom_and_later_for_food_handlers(office):
     office.embark("p", 2)
     office.run(
@@ -134,12 +122,3 @@ def test_a_users_own_profile_lives_in_the_ships_folder(tmp_path):
     profile.unlink()
     assert office.status("disease") == ("measles",)
     assert "already holds" in office.refusal(f"init {office.folder}")
-
-
-def test_an_alert_never_points_at_a_group_of_under_five(office):
-    office.embark("c", 2, "type=crew")
-    office.embark("p", 8, "type=passenger")
-    office.run(f"record symptom c1 -s diarrhoea --on {march(1)}")
-    assert all("1 of 10 people aboard" in alert for alert in office.json("status")["alerts"])
-    [disease] = office.json("declaration")["diseases"]
-    assert [group["population"] for group in disease["groups"]] == [10]

@@ -183,7 +183,7 @@ def test_the_stricken_group_is_named_and_no_small_one_can_be_worked_out(live):
         "age: 18-29": (30, 6),
         "age: 30-39": (30, 0),
         # The three others hide in the smallest group; the three women leave nothing to show.
-        "work centre: Galley, with a few others": (13, 6),
+        "work centre: Galley and others": (13, 6),
         "work centre: Deck": (29, 0),
         "work centre: Engine": (18, 0),
     }

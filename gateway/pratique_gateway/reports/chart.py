@@ -81,9 +81,8 @@ def epidemic_curve(report: Document) -> Chart:
     ahead = [d for d in (report["forecast"] or {}).get("days", []) if d["date"] > report["date"]]
     unseen = {d["date"]: d["unseen_onsets"] for d in (report["estimate"] or {}).get("curve", [])}
     stacks = {date: (cases, unseen.get(date, 0), days) for date, days, cases in past}
-    highest = max(
-        [*(a + b for a, b, _ in stacks.values()), *(d["new_cases"]["high"] for d in ahead)]
-    )
+    tops = [cases + more for cases, more, _ in stacks.values()]
+    highest = max([*tops, *(day["new_cases"]["high"] for day in ahead)])
     today, first = (datetime.fromisoformat(day) for day in (report["date"], past[0][0]))
     ago = range(max((today - first).days, _FEWEST_PAST_DAYS - 1), -1, -1)
     dates = [str((today - timedelta(days)).date()) for days in ago]

@@ -48,10 +48,8 @@ def daily_report(
     with reading(ship.db):
         history = History.of(ship, day)
         counts, time = Counts(history, profile), history.time(now)
-        today, yesterday = (
-            privacy.public_status(history, profile, now),
-            status(ship, profile, day - 1, now),
-        )
+        today = privacy.public_status(history, profile, now)
+        yesterday = status(ship, profile, day - 1, now)
         parts = {"estimate": people, "outlook": outlook}
         reasons = {
             name: part.document["reason"] if part else "It has not been worked out yet."
@@ -70,10 +68,8 @@ def daily_report(
         advice = [a for a in (ahead or {}).get("advice", []) if a["name"] not in in_force]
         if own["warning_level"] not in _RAISED and not (today["active_cases"] or ashore):
             # The forecast is then of an outbreak that nothing points to.
-            advice, reasons["advice"] = (
-                [],
-                f"No order is advised against {profile.title}, of which there is no current case aboard.",
-            )
+            why = f"No order is advised: nobody aboard is known to have {profile.title}."
+            advice, reasons["advice"] = [], why
         trusted = quality(counts)
         report = {
             "ship": ship.settings.name,

@@ -24,9 +24,7 @@ def raise_due_alerts(ship: Ship, now: int) -> None:
         history, standing = History.at(ship, now), alerts.standing_lines(ship.db)
         voyage, recent = history.voyage, {a.voyage for a in standing if a.time > now - _RECENT_S}
         crossed = {voyage.started_by: _crossed(history)}
-        ended = {
-            it.started_by: it for it in voyages(ship) if (it.end or history.day + 1) <= history.day
-        }
+        ended = {it.started_by: it for it in voyages(ship) if it.end and it.end <= history.day}
         for started_by in recent & ended.keys():
             past = ended[started_by or 0]
             crossed[past.started_by] = _crossed(History.of(ship, past.end or 0, past))

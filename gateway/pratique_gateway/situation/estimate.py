@@ -74,7 +74,7 @@ def summarise(inference: Inference, ranking: Ranking) -> Document:
             )
             if first + n >= records.origin
         ],
-        "passed_in_berths": passed["cabin"],
+        "passed_in_berths": passed.get("cabin", {}),
         "compartments": [
             {"name": name, "transmissions": count, "visitors": visited.get(name, 0)}
             for name, count in passed["compartment"].items()

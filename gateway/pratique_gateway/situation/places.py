@@ -62,10 +62,8 @@ def manning(
     rules, history = preferences(counts.ship), counts.history
     minima = {centre.lower(): fewest for centre, fewest in rules.minimum_manning.items()}
     worst = {centre.lower(): people for centre, people in (worst_off_duty or {}).items()}
-    key, (aboard, fit, minimum) = (
-        value.str.to_lowercase(),
-        map(pl.col, ("aboard", "fit", "minimum")),
-    )
+    key = value.str.to_lowercase()
+    aboard, fit, minimum, short_by = map(pl.col, ("aboard", "fit", "minimum", "short_by"))
     is_aboard = person.is_in(history.aboard.implode())
     is_fit = is_aboard & ~person.is_in(confined(counts, time).implode())
     crew = privacy.work_centres(history).members
@@ -93,11 +91,7 @@ def manning(
             # The forecast leaves out those with no work centre.
             fit_at_worst=pl.when(value.null_count() == 0).then(at_worst) if worst else None,
         )
-        .with_columns(
-            minimum=pl.when(pl.col("short_by") > 0)
-            .then(fit + pl.col("short_by"))
-            .otherwise(minimum)
-        )
+        .with_columns(minimum=pl.when(short_by > 0).then(fit + short_by).otherwise(minimum))
     )
     margin = (fit - minimum) / pl.col("people")
     return centres.sort(margin, "fit_at_worst", "name").rows(named=True)

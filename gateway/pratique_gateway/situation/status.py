@@ -37,6 +37,8 @@ from pratique_gateway.store.database import reading
 
 # Onsets this recent are mostly not on record yet.
 INCOMPLETE_DAYS = 2
+_TREND_DAYS = 28
+_NOT_DAILY = Undefined("It needs cases by the day, and these were counted by longer periods.")
 _ONLY_COUNTED = Undefined("The cases were only counted, and not listed.")
 
 
@@ -96,7 +98,11 @@ def figures(counts: Counts, serial_interval: ArrayLike | None = None) -> Documen
     profile, course = counts.profile, counts.ship.course(counts.profile)
     new, imported = counts.new_by_day, counts.imported_by_day
     weights = course.serial_interval if serial_interval is None else serial_interval
-    rt = reproduction_number(new - imported, imported, weights)
+    periods = counts.heads.filter(
+        pl.col("period") > 1, pl.col("day") + pl.col("days") > counts.day - _TREND_DAYS
+    )
+    is_daily = periods.is_empty()
+    rt = reproduction_number(new - imported, imported, weights) if is_daily else _NOT_DAILY
     crossed = crossings(counts)
     verdict = warning_level(counts, [] if counts.where else crossed)
     classes = counts.episodes.filter("on_voyage")["classification"]
@@ -129,7 +135,7 @@ def figures(counts: Counts, serial_interval: ArrayLike | None = None) -> Documen
         deaths=known_or(counts.deaths, NO_OUTCOMES),
         symptom_reports=reports.filter(pl.col("symptoms") > 0, day=counts.day)["person"].n_unique(),
         rt=rt if isinstance(rt, Undefined) else {"mean": rt.value, "low": rt.low, "high": rt.high},
-        growth=growth(new),
+        growth=growth(new) if is_daily else _NOT_DAILY,
         secondary_attack_rate=among_cabin_mates(counts, course),
         testing=testing(counts, course),
         warning_level=verdict.level,

@@ -27,9 +27,8 @@ class Crossing:
         )
 
     def text_without_figures(self, title: str) -> str:
-        return (
-            f"{title}: a reporting line is crossed; the sick bay has the figures. {self._meaning()}"
-        )
+        said = f"{title}: a reporting line is crossed, and the sick bay has the figures."
+        return f"{said} {self._meaning()}"
 
     def _meaning(self) -> str:
         line = self.threshold.share * 100

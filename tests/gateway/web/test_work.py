@@ -14,7 +14,7 @@ from pratique_gateway.actions.crew import Embark
 from pratique_gateway.actions.findings import RecordFindings
 from pratique_gateway.errors import InputError
 from pratique_gateway.reports import sick_bay
-from pratique_gateway.reports.html import percent
+from pratique_gateway.reports.wording import percent
 from pratique_gateway.situation.person import personal_record
 from pratique_gateway.web.office import SILENT_S, Office
 from pratique_gateway.web.part import Site

@@ -260,9 +260,8 @@ def print_accuracy(shown: Document) -> None:
 
 def print_declaration(shown: Document) -> None:
     sheet = declaration_sheet(shown)
-    results.print(
-        printable(f"For the Maritime Declaration of Health, {sheet.period}"), style="bold"
-    )
+    heading = f"For the Maritime Declaration of Health, {sheet.period}"
+    results.print(printable(heading), style="bold")
     results.print()
     _print_lines(sheet.figures)
     if sheet.other_illness:

@@ -1,0 +1,45 @@
+"""One alert stands for each reporting line that is crossed."""
+
+import pytest
+
+from office import Office
+from pratique_gateway.reports.bridge import orders
+from pratique_gateway.ship import Ship
+from pratique_gateway.situation.alerts import raise_due_alerts
+from pratique_gateway.store import alerts
+from pratique_tools.cli.options import now
+
+
+@pytest.fixture
+def office(tmp_path):
+    made = Office(tmp_path / "ship", "--disease norovirus")
+    made.embark("p", 40)
+    return made
+
+
+def after(office, *commands):
+    """The keys of the alerts that stand, and all that there is to publish."""
+    office.run(*commands)
+    with Ship(office.folder) as ship:
+        raise_due_alerts(ship, now(ship))
+        standing = [alert["key"] for alert in orders(ship, None, now(ship))["alerts"]]
+        return standing, alerts.unpublished(ship.db)
+
+
+@pytest.mark.parametrize("correction", ["undo", "record override p0 --class none --reason x"])
+def test_a_mistake_withdraws_its_alert_and_a_real_crossing_raises_another(office, correction):
+    [mistaken], _ = after(office, "record case p0")
+    standing, [_, withdrawal] = after(office, correction)
+    assert (standing, withdrawal.kind, withdrawal.withdraws) == ([], "withdrawn", mistaken)
+    [real], published = after(office, "record case p1")
+    assert [alert.key for alert in published] == [mistaken, withdrawal.key, real]
+    assert real != mistaken
+
+
+def test_a_corrected_voyage_keeps_its_alerts_and_the_next_leaves_them_standing(office):
+    raised = after(office, "voyage Baltic --on 2026-03-08", "record case p0 --on 2026-03-12")
+    assert len(raised[0]) == 1
+    assert after(office, "voyage Baltic --on 2026-03-09") == raised
+    assert after(office, "voyage Fjords --on 2026-03-20") == raised
+    standing, _ = after(office, "record override p0 --class none --reason x --on 2026-03-12")
+    assert standing == []
