@@ -182,10 +182,10 @@ def test_the_stricken_group_is_named_and_no_small_one_can_be_worked_out(live):
     assert {label: (it[0]["value"], it[1]["value"]) for label, it in rows.items()} == {
         "age: 18-29": (30, 6),
         "age: 30-39": (30, 0),
-        # The three others hide in the smallest group; the three women leave nothing to show.
-        "work centre: Galley and others": (13, 6),
+        # The three others hide among people of their age; the three women leave nothing to show.
+        "work centre: Galley": (10, 6),
         "work centre: Deck": (29, 0),
-        "work centre: Engine": (18, 0),
+        "work centre: Engine and others": (21, 0),
     }
     assert "Nobody else fell ill" in rows["age: 18-29"][3]["reason"]
     assert "chance explains: work centre: Galley" in live[3]["status"]

@@ -30,7 +30,7 @@ def _print_others(others: list[Document]) -> None:
         reason = other["warning_reason"] + cases_now(other)
         print_warning(f"{other['title']}:", other["warning_level"], reason)
         for alert in other["alerts"]:
-            results.print(alert, style="red")
+            results.print(alert, style="red", soft_wrap=True)
 
 
 def print_status(shown: Document, title: str, counted_from: str) -> None:
@@ -49,7 +49,7 @@ def print_status(shown: Document, title: str, counted_from: str) -> None:
         name = "The voyage" if shown["voyage"] == shown["voyage_start"] else shown["voyage"]
         results.print(printable(f"{name} began on {shown['voyage_start']}."))
     for alert in shown["alerts"]:
-        results.print(alert, style="red")
+        results.print(alert, style="red", soft_wrap=True)
     if shown["lines_note"]:
         results.print(shown["lines_note"])
     _print_others([other for other in others if other not in worse])
@@ -269,6 +269,6 @@ def print_declaration(shown: Document) -> None:
     results.print()
     print_table(["illness", "among", ">ill", ">of", ">share"], sheet.groups)
     for alert in sheet.alerts:
-        results.print(alert, style="red")
+        results.print(alert, style="red", soft_wrap=True)
     results.print(f"\nSanitary measures: {'; '.join(sheet.measures)}.")
     results.print(sheet.footnote, style="dim")
