@@ -144,7 +144,7 @@ def test_a_pi_hears_through_its_adapter_and_saves_what_it_has_when_stopped(tmp_p
         with running([Path(sys.executable).with_name("pratique"), *arguments]) as node:
             eventually(has_begun_to_scan)
             os.write(scanner, format_sighting(advert, -60))
-            eventually(lambda: list_nodes(ship, 2**32)[0]["state"] == "online")
+            eventually(lambda: list_nodes(ship, 0)[0]["state"] == "online")
             assert "already running" in pratique(*arguments, exit_code=2).stderr
             node.terminate()
             assert node.wait() == 0

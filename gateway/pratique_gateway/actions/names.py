@@ -18,6 +18,7 @@ APOSTROPHE = re.compile("['`\u00b4\u2018\u2019\u02bb\u02bc]")
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 _LETTERS = rf"(?:[^\W_{UNSPACED}]|[\u0300-\u036f])+"
 WORD = rf"{_LETTERS}(?:{APOSTROPHE.pattern}{_LETTERS})*"
+_ACCENT = re.compile("[\u0300-\u036f]")
 _NAME_WORD = re.compile(rf"{WORD}|[{UNSPACED}]+")
 
 _WHOSE = "(?:the)?(?:crew|crewmember|patient|passenger|pax|guest|resident|person|employee|case)s?"
@@ -31,14 +32,14 @@ _NAME_HEADING = re.compile(
 _STROKED = str.maketrans(
     {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "æ": "ae", "œ": "oe", "\u0131": "i"}
 )
-_AS_IN_A_PASSPORT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"})
+_AS_IN_A_PASSPORT = {"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"}
 
 
 def bearers(db: Database) -> dict[Name, set[int]]:
     """Every name that a list has given, even one that was undone, and whose it is."""
     found = defaultdict(set)
     for person, details in traces.all_details(db):
-        if name := Name(map(folded, _NAME_WORD.findall(" ".join(name_cells(details))))):
+        if name := Name(_NAME_WORD.findall(folded(" ".join(name_cells(details))))):
             found[name].add(person)
     return found
 
@@ -57,16 +58,18 @@ def folded(text: str) -> str:
     text = APOSTROPHE.sub("", text).casefold()
     if text.isascii():
         return text
-    letters = unicodedata.normalize("NFKD", text).translate(_STROKED)
-    return "".join(letter for letter in letters if not unicodedata.combining(letter))
+    text = _ACCENT.sub("", unicodedata.normalize("NFKD", text))
+    return text if text.isascii() else unicodedata.normalize("NFC", text.translate(_STROKED))
 
 
 def spellings(text: str) -> list[str]:
     """`Müller` is typed as `muller` or as `mueller`."""
     if text.isascii():
         return [folded(text)]
-    composed = unicodedata.normalize("NFC", text.casefold())
-    return [folded(text), folded(composed.translate(_AS_IN_A_PASSPORT))]
+    spelt = unicodedata.normalize("NFC", text.casefold())
+    for letter, pair in _AS_IN_A_PASSPORT.items():
+        spelt = spelt.replace(letter, pair)
+    return [folded(text), folded(spelt)]
 
 
 def aliases(names: Iterable[list[str]]) -> dict[str, Name]:
