@@ -60,7 +60,7 @@ def test_two_records_of_one_person_become_one(office):
     assert office.status("population", "total_cases") == (4, 1)
     assert office.json("person p1")["details"] == {"deck": "4"}
     assert "already one" in office.refusal("merge p0 p1")
-    office.run("undo")
+    office.run("undo --yes")
     assert office.status("population", "total_cases") == (5, 2)
 
 

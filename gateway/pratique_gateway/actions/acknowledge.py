@@ -4,7 +4,7 @@ from pydantic import Field
 
 from pratique_gateway.actions.change import Action, Change
 from pratique_gateway.errors import InputError
-from pratique_gateway.store import acknowledgements, alerts
+from pratique_gateway.store import acknowledgements, alerts, subjects
 
 
 class Acknowledge(Action):
@@ -20,3 +20,9 @@ class Acknowledge(Action):
             raise InputError(f"There is no alert {min(unknown)!r}.")
         for key in self.alerts:
             acknowledgements.add(db, change.id, key)
+        texts = subjects.things(db, change.id)
+        change.say(
+            f"Acknowledged: {texts[0]}."
+            if len(texts) == 1
+            else f"Acknowledged {len(texts)} alerts."
+        )

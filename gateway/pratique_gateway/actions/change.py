@@ -10,8 +10,9 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from pratique_gateway.errors import InputError, QuestionError
 from pratique_gateway.ship import Ship
-from pratique_gateway.store import changes
+from pratique_gateway.store import attempts, changes
 from pratique_gateway.store.database import writing
+from pratique_gateway.validation import explained
 
 Role = Literal["bridge", "medical", "technician"]
 ROLES: tuple[Role, ...] = get_args(Role)
@@ -27,6 +28,8 @@ class Actor:
 
     name: str
     roles: tuple[Role, ...] = ROLES
+    #: By a password, and not by having the folder.
+    has_logged_in: bool = False
 
     def require(self, *roles: Role) -> None:
         if not set(roles) & set(self.roles):
@@ -38,6 +41,7 @@ class Change:
     ship: Ship
     id: int
     now: int
+    actor: Actor = Actor(changes.AUTOMATIC)
     #: What it did and to whom, in sentences for whoever asked for it.
     said: list[str] = field(default_factory=list)
     questions: list[str] = field(default_factory=list)
@@ -61,6 +65,7 @@ class Action(BaseModel):
     model_config = ConfigDict(
         frozen=True, extra="forbid", str_strip_whitespace=True, str_max_length=1000
     )
+    #: Those who may do it, undo it, and see it in their log.
     roles: ClassVar[tuple[Role, ...]] = ("medical",)
     #: For the log, which names no person.
     summary: ClassVar[str]
@@ -80,28 +85,33 @@ def validated(model: type[Model], fields: dict[str, Any]) -> Model:
     try:
         return model.model_validate(fields)
     except ValidationError as error:
-        fault = error.errors()[0]
-        name = str(fault["loc"][0]).replace("_", " ") if fault["loc"] else "input"
-        raise InputError(f"{name}: {fault['msg'].removeprefix('Value error, ')}.") from error
+        raise InputError(explained(error.errors()[0])) from error
 
 
 @contextmanager
 def changing(
-    ship: Ship, actor: Actor, now: int, summary: str, dry_run: bool = False
+    ship: Ship,
+    actor: Actor,
+    now: int,
+    summary: str,
+    dry_run: bool = False,
+    roles: Sequence[Role] = Action.roles,
 ) -> Iterator[Change]:
     """All or nothing, under a name and a time. One that writes nothing leaves no trace."""
     db = ship.db
     try:
         with writing(db):
-            change = changes.add(db, now, actor.name, summary)
+            change = changes.add(db, now, actor.name, summary, roles)
             written = db.total_changes
-            yield Change(ship, change, now)
-            if dry_run or db.total_changes == written:
+            yield Change(ship, change, now, actor)
+            if is_void := dry_run or db.total_changes == written:
                 db.rollback()
                 ship.ledger.forget()
     except BaseException:
         ship.ledger.forget()
         raise
+    if not is_void:
+        attempts.succeed(ship.folder, actor.name)
     ship.ledger.forget(derived_only=True)
 
 
@@ -109,7 +119,10 @@ def perform(ship: Ship, actions: Sequence[Action], actor: Actor, now: int) -> Re
     for action in actions:
         actor.require(*action.roles)
     summary = ", ".join(dict.fromkeys(action.summary for action in actions))
-    with changing(ship, actor, now, summary) as change:
+    roles = [role for role in ROLES if all(role in action.roles for action in actions)]
+    if len(roles) in (0, len(ROLES)):  # what anyone may do is no other role's business
+        roles = list(Action.roles)
+    with changing(ship, actor, now, summary, roles=roles) as change:
         written = ship.db.total_changes
         for action in actions:
             action.write(change)

@@ -1,6 +1,7 @@
 """Decisions and word from outside: preferences, the phase, nil returns, grades and intelligence."""
 
 import json
+from datetime import datetime
 from typing import Any
 
 import polars as pl
@@ -9,14 +10,15 @@ from pydantic import Field
 from pratique_gateway.actions.change import Action, Change, validated
 from pratique_gateway.actions.crew import Code
 from pratique_gateway.actions.moments import When, moment
+from pratique_gateway.clock import to_date
 from pratique_gateway.decisions.phases import Phase
 from pratique_gateway.decisions.preferences import Preferences
 from pratique_gateway.decisions.trust import Grade
 from pratique_gateway.errors import InputError
 from pratique_gateway.history.people import People
 from pratique_gateway.history.records import Records
-from pratique_gateway.situation.command import preferences
-from pratique_gateway.store import changes, tables
+from pratique_gateway.situation.command import phase_at, preferences
+from pratique_gateway.store import tables, undoing
 from pratique_gateway.words import choose
 
 
@@ -30,6 +32,9 @@ class SetPreferences(Action):
     summary = "change preferences"
     roles = ("bridge", "medical")
     values: dict[str, Any]
+    seen: dict[str, Any] = Field(
+        default={}, description="As the caller last saw them. A newer value is asked about."
+    )
 
     def write(self, change: Change) -> None:
         values = {
@@ -39,11 +44,34 @@ class SetPreferences(Action):
         checked = validated(Preferences, given).model_dump(mode="json")
         if minima := checked["minimum_manning"]:
             checked["minimum_manning"] = _by_known_centre(change, minima)
-        _write(
-            change,
-            tables.PREFERENCES,
-            *({"name": n, "value": json.dumps(checked[n])} for n in values),
-        )
+        before = preferences(change.ship).model_dump(mode="json")
+        new = {name: checked[name] for name in values if checked[name] != before[name]}
+        if newer := [name for name in new if self.seen.get(name, before[name]) != before[name]]:
+            theirs = "; ".join(_setting(name, before[name]) for name in newer)
+            change.ask(f"Someone has saved this since you opened it: {theirs}. Replace it?")
+        rows = ({"name": name, "value": json.dumps(value)} for name, value in new.items())
+        _write(change, tables.PREFERENCES, *rows)
+        what = "; ".join(_setting(name, value) for name, value in new.items())
+        lack = _port_lacks(change, before | new) if new.keys() & {"next_port", "arrival"} else None
+        change.say(f"Kept, but with no effect until {lack}: {what}." if lack else f"Set: {what}.")
+
+
+def _setting(name: str, value: Any) -> str:
+    if isinstance(value, dict):
+        value = ", ".join(f"{centre} {fewest}" for centre, fewest in value.items()) or None
+    elif isinstance(value, float):
+        value = f"{100 * value:g}%"
+    elif name == "arrival" and value:
+        value = value[:16].replace("T", " ")
+    return f"{name.replace('_', ' ')} {'not set' if value is None else value}"
+
+
+def _port_lacks(change: Change, chosen: dict[str, Any]) -> str | None:
+    """The report counts down to a port only while its arrival lies ahead."""
+    if chosen["arrival"] is None:
+        return "its arrival is given" if chosen["next_port"] else None
+    arrival = change.ship.clock().time_of(datetime.fromisoformat(chosen["arrival"]))
+    return "the arrival is a time still to come" if arrival < change.now else None
 
 
 def _by_known_centre(change: Change, minima: dict[str, int]) -> dict[str, int]:
@@ -66,6 +94,9 @@ class ChangePhase(Action):
     reason: str | None = None
 
     def write(self, change: Change) -> None:
+        if self.phase == phase_at(change.ship, change.now) and not self.reason:
+            return
+        change.say(f"The ship is in {self.phase}.")
         row = {"since": change.now, "phase": self.phase, "reason": self.reason}
         _write(change, tables.PHASE_CHANGES, row)
 
@@ -75,7 +106,9 @@ class NilReturn(Action):
     when: When = None
 
     def write(self, change: Change) -> None:
-        _write(change, tables.NIL_RETURNS, {"day": moment(change, self.when).day})
+        day = moment(change, self.when).day
+        _write(change, tables.NIL_RETURNS, {"day": day})
+        change.say(f"Recorded that the sick bay has nothing to report on {to_date(day)}.")
 
 
 class GradeChange(Action):
@@ -86,11 +119,15 @@ class GradeChange(Action):
     grade: Grade
 
     def write(self, change: Change) -> None:
-        if not 0 < self.change < change.id or not changes.can_be_undone(
-            change.ship.db, self.change
+        findings = [table.name for table in (tables.SYMPTOMS, tables.TESTS, tables.ILLNESSES)]
+        if not (
+            0 < self.change < change.id and undoing.wrote(change.ship.db, self.change, findings)
         ):
-            raise InputError(f"Change {self.change} brought no records. See `pratique log`.")
+            raise InputError(
+                f"Change {self.change} brought no records of symptoms, tests or cases. See the log."
+            )
         _write(change, tables.GRADES, {"graded": self.change, "grade": self.grade})
+        change.say(f"Change {self.change} is graded {self.grade}.")
 
 
 class AddIntelligence(Action):
@@ -107,3 +144,7 @@ class AddIntelligence(Action):
         row = self.model_dump(include={"place", "prevalence", "grade", "ashore"})
         disease, day = change.ship.profile(self.disease).name, moment(change, self.when).day
         _write(change, tables.INTELLIGENCE, row | {"disease": disease, "day": day})
+        change.say(
+            f"Recorded for {self.place} on {to_date(day)}: {100 * self.prevalence:g}% have "
+            f"{change.ship.profile(disease).title}, and {100 * self.ashore:g}% of us went ashore."
+        )

@@ -9,13 +9,14 @@ from pydantic import Field
 
 from pratique_gateway.actions.change import Action, Change
 from pratique_gateway.actions.moments import When, instant, moment
-from pratique_gateway.clock import to_date
+from pratique_gateway.clock import to_date, utc_offset_text
 from pratique_gateway.errors import InputError
 from pratique_gateway.history.people import (
     FIELDS,
     People,
     find_people,
     is_rostered,
+    lists_everyone,
     people_called,
     person_called,
 )
@@ -139,6 +140,8 @@ class SetDetails(Action):
             }
             versions.append(later | {"details": details_text(then | changed)})
         ledger.write(change.id, DETAILS, pl.DataFrame(versions, rows.schema))
+        what = ", ".join(f"{name} {text or 'cleared'}" for name, text in self.details.items())
+        change.say(f"{self.person}: {what}{f', from {self.since}' if self.since else ''}.")
 
 
 def details_text(details: dict[str, str | None]) -> str:
@@ -179,6 +182,7 @@ class Merge(Action):
         ledger.write(
             change.id, MERGES, pl.DataFrame({"duplicate": duplicate, "survivor": survivor})
         )
+        change.say(f"{self.duplicate} is now {self.survivor}. Both ids go on working.")
 
 
 class SetPopulation(Action):
@@ -192,6 +196,12 @@ class SetPopulation(Action):
         ledger = change.ship.ledger
         row = {"grouping": self.group, "since": ledger[VOYAGES]["day"].max(), "people": self.people}
         ledger.write(change.id, POPULATIONS, pl.DataFrame([row], POPULATIONS.schema))
+        what = f"{self.people:,} {self.group or 'people'} aboard"
+        change.say(
+            f"Kept, but with no effect while there is a roster: {what}."
+            if lists_everyone(change.ship)
+            else f"Recorded: {what}."
+        )
 
 
 class SetClock(Action):
@@ -201,4 +211,12 @@ class SetClock(Action):
     since: When = None
 
     def write(self, change: Change) -> None:
-        changes.set_clock(change.ship.db, change.id, instant(change, self.since), self.utc_offset_s)
+        since, clock = instant(change, self.since), change.ship.clock()
+        if (
+            changes.clock_settings(change.ship.db)
+            and clock.utc_offset_s(since) == self.utc_offset_s
+        ):
+            return
+        changes.set_clock(change.ship.db, change.id, since, self.utc_offset_s)
+        start = "now" if self.since is None else change.ship.clock().text(since)
+        change.say(f"The ship's zone is {utc_offset_text(self.utc_offset_s)} from {start}.")

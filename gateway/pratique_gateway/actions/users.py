@@ -12,8 +12,9 @@ from pydantic import AfterValidator, ConfigDict, Field
 from pratique_gateway.actions.change import ROLES, Action, Actor, Change, Role
 from pratique_gateway.broker.access import GATEWAY, hash_chosen_password
 from pratique_gateway.errors import InputError
+from pratique_gateway.prose import listed
 from pratique_gateway.ship import Slug
-from pratique_gateway.store import fleet, users
+from pratique_gateway.store import changes, fleet, users
 from pratique_gateway.store.database import Database
 from pratique_gateway.store.users import User
 
@@ -53,6 +54,7 @@ class AddUser(_UserAction):
         require_free_name(change.ship.db, self.name)
         roles = tuple(role for role in ROLES if role in self.granted)
         _save(change, User(self.name, roles, "", "", change.id), self.password)
+        change.say(f"Added {self.name}, as {listed(roles)}.")
 
 
 class SetPassword(_UserAction):
@@ -60,7 +62,26 @@ class SetPassword(_UserAction):
     password: Password
 
     def write(self, change: Change) -> None:
+        if change.actor.has_logged_in and change.actor.name == self.name:
+            raise InputError("Your own needs the old one. Use Change password, at the page's foot.")
         _save(change, self.user(change.ship.db), self.password)
+        change.say(f"{self.name} has a new password, and is logged out everywhere.")
+
+
+class ChangePassword(Action):
+    """One's own. It ends every login of theirs."""
+
+    model_config = _UserAction.model_config
+    summary = SetPassword.summary
+    roles = ROLES
+    old_password: str = Field(repr=False)
+    password: Password
+
+    def write(self, change: Change) -> None:
+        db, name = change.ship.db, change.actor.name
+        if verify(db, name, self.old_password) is None:
+            raise InputError("That is not your old password.")
+        _save(change, users.everyone(db)[name], self.password)
 
 
 class RemoveUser(_UserAction):
@@ -68,11 +89,14 @@ class RemoveUser(_UserAction):
 
     def write(self, change: Change) -> None:
         users.remove(change.ship.db, self.user(change.ship.db).name)
+        changes.set_user(change.ship.db, change.id, self.name)
+        change.say(f"Removed {self.name}, who is logged out everywhere.")
 
 
 def _save(change: Change, user: User, password: str) -> None:
     page, broker = _hasher.hash(password), hash_chosen_password(password)
     users.save(change.ship.db, replace(user, page_hash=page, broker_hash=broker, change=change.id))
+    changes.set_user(change.ship.db, change.id, user.name)
 
 
 def require_free_name(db: Database, name: str) -> None:

@@ -21,6 +21,8 @@ class StartVoyage(Action):
     roles = ("bridge", "medical")
     name: str = ""
     when: When = None
+    #: Refuse, and start no new voyage, if neither the name nor the date is a known one.
+    is_correction: bool = False
 
     def write(self, change: Change) -> None:
         day, known = moment(change, self.when).day, voyages(change.ship)[1:]
@@ -35,6 +37,8 @@ class StartVoyage(Action):
         same_day = next((voyage for voyage in known if voyage.start == day), None)
         if same_day and not (self.name and self.name != same_day.name):
             return None
+        if self.is_correction and not same_day:
+            raise InputError(f"No voyage is called {self.name!r}, or began on {to_date(day)}.")
         _write(change, day, self.name, same_day.started_by if same_day else None)
         if same_day:
             return change.say(f"The voyage that began on {to_date(day)} is now {self.name}.")

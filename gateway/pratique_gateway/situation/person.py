@@ -8,18 +8,21 @@ from pratique_core import records
 from pratique_gateway.clock import ShipClock, date_text, to_date
 from pratique_gateway.disease.symptoms import symptoms_text
 from pratique_gateway.history.illnesses import episodes
-from pratique_gateway.history.people import PERSON, People, person_called
+from pratique_gateway.history.people import FIELDS, PERSON, People, person_called
 from pratique_gateway.history.records import Records
 from pratique_gateway.ship import Ship
 from pratique_gateway.situation.coverage import report_text, undated_reports
 from pratique_gateway.situation.document import Document
-from pratique_gateway.store import changes, checkpoints, fleet, resolved, tables
+from pratique_gateway.store import changes, checkpoints, fleet, resolved, tables, undoing
 from pratique_gateway.store.database import reading
+from pratique_gateway.words import plain
 
 Row = dict[str, Any]
+_WITHHELD = "on record; ask the sick bay"
 
 
-def personal_record(ship: Ship, code: str) -> Document:
+def personal_record(ship: Ship, code: str, to_hand_over: bool = False) -> Document:
+    """What is `to_hand_over` to that person leaves out free text, which may name someone else."""
     with reading(ship.db):
         person = person_called(ship, code)
         own = Records.of(ship, [person])
@@ -27,36 +30,48 @@ def personal_record(ship: Ship, code: str) -> Document:
         selves = [person, *(old for old, now in ship.ledger.survivors().items() if now == person)]
         return {
             "id": People.of(own).codes[person],
-            "details": {name: text for row in details for name, text in row.items() if text},
+            "details": _details(details[0] if details else {}, to_hand_over),
             "episodes": [
                 {"disease": name, "onset": date_text(day), "classification": kind}
                 for name, profile in ship.profiles.items()
                 for day, kind in episodes(own, profile)["day", "classification"].rows()
             ],
             "entries": sorted(
-                _entries(ship, selves), key=lambda e: (e["date"] or "", e["change"] or 0)
+                _entries(ship, selves, to_hand_over),
+                key=lambda e: (e["date"] or "", e["change"] or 0),
             ),
         }
 
 
-def _entries(ship: Ship, selves: list[int]) -> Iterator[Document]:
-    clock, actors = ship.clock(), {change.id: change.actor for change in changes.log(ship.db)}
-    wording = _wording(clock)
-    personal = (table for table in tables.TABLES if "person" in table.schema)
-    for table in sorted(personal, key=list(wording).index):
-        for row in (
-            row for who in selves for row in ship.ledger.history(table, who).rows(named=True)
-        ):
-            day, *words = wording[table](row)
-            text = " ".join(word for word in words if word)
-            change = row["change"]
-            yield {
-                "date": date_text(day),
-                "text": text,
-                "stands": row["stands"],
-                "change": change,
-                "by": actors[change],
-            }
+def _details(details: Row, to_hand_over: bool) -> dict[str, str]:
+    """A column whose meaning we do not know may be notes, a cabin mate or a next of kin."""
+    known = {spelling for spellings in FIELDS.values() for spelling in spellings.split()}
+    return {
+        name: _WITHHELD if to_hand_over and plain(name) not in known else text
+        for name, text in details.items()
+        if text
+    }
+
+
+def _entries(ship: Ship, selves: list[int], to_hand_over: bool) -> Iterator[Document]:
+    wording = _wording(ship.clock(), to_hand_over)
+    rows = [
+        (table, row)
+        for table in sorted(undoing.PERSONAL, key=list(wording).index)
+        for who in selves
+        for row in ship.ledger.history(table, who).rows(named=True)
+    ]
+    made = changes.numbered(ship.db, {row["change"] for _, row in rows})
+    for table, row in rows:
+        typed = (name for name in table.columns_of(tables.FreeText) if to_hand_over and row[name])
+        day, *words = wording[table](row | dict.fromkeys(typed, ""))
+        yield {
+            "date": date_text(day),
+            "text": " ".join(word for word in words if word).rstrip(":"),
+            "stands": row["stands"],
+            "change": row["change"],
+            "by": made[row["change"]].actor,
+        }
     yield from _from_badges(ship, selves)
     yield from _from_checkpoints(ship, selves)
 
@@ -96,12 +111,18 @@ def _from_badges(ship: Ship, selves: list[int]) -> Iterator[Document]:
         yield {"date": date_text(day), "text": text, "stands": True, "change": None, "by": "badge"}
 
 
-def _wording(clock: ShipClock) -> dict[tables.Table, Callable[[Row], tuple[Any, ...]]]:
+def _wording(
+    clock: ShipClock, to_hand_over: bool
+) -> dict[tables.Table, Callable[[Row], tuple[Any, ...]]]:
     """For each table: a row's day, then its words."""
     return {
         tables.DETAILS: lambda r: (
             r["since"],
-            ", ".join(f"{name} {text}" for name, text in json.loads(r["details"]).items() if text)
+            ", ".join(
+                f"{name} {text}"
+                for name, text in _details(json.loads(r["details"]), to_hand_over).items()
+                if text != _WITHHELD
+            )
             or "listed",
         ),
         tables.STAYS: lambda r: (
@@ -111,7 +132,8 @@ def _wording(clock: ShipClock) -> dict[tables.Table, Callable[[Row], tuple[Any, 
         ),
         tables.MOVES: lambda r: (
             r["day"],
-            f"ashore: {r['place']}" if r["place"] else "back aboard",
+            "back aboard" if r["place"] is None else "ashore:",
+            r["place"],
         ),
         tables.ILLNESSES: lambda r: (
             r["day"],

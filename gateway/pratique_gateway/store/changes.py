@@ -4,12 +4,11 @@ import json
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from pratique_gateway.store import departures
 from pratique_gateway.store.database import Database
-from pratique_gateway.store.tables import TABLES
 
 #: The actor of what no person did. No login has a space in it.
 AUTOMATIC = "the gateway"
+_OF_ROLE = "roles != 'medical' AND instr(roles, ?)"  # the first half is an index's
 
 
 @dataclass(frozen=True)
@@ -19,11 +18,19 @@ class Change:
     actor: str
     summary: str
     undone: bool
+    #: Those that could have made it.
+    roles: list[str]
+    #: For an undo, the change that it hid or took people out of. For a redo, that undo.
+    takes_back: int | None
 
 
-def add(db: Database, time: int, actor: str, summary: str) -> int:
-    query = "INSERT INTO changes (time, actor, summary) VALUES (?, ?, ?) RETURNING id"
-    return int(db.execute(query, (time, actor, summary)).fetchone()[0])
+def add(db: Database, time: int, actor: str, summary: str, roles: Iterable[str]) -> int:
+    query = "INSERT INTO changes (time, actor, summary, roles) VALUES (?, ?, ?, ?) RETURNING id"
+    return int(db.execute(query, (time, actor, summary, " ".join(roles))).fetchone()[0])
+
+
+def set_user(db: Database, change: int, name: str) -> None:
+    db.execute("UPDATE changes SET user = ? WHERE id = ?", (name, change))
 
 
 def latest(db: Database) -> int:
@@ -36,52 +43,33 @@ def times(db: Database, changes: Iterable[int]) -> dict[int, int]:
     return dict(db.execute(query, (json.dumps(list(changes)),)))
 
 
-def log(db: Database, limit: int = -1) -> list[Change]:
-    """Newest first."""
-    query = "SELECT id, time, actor, summary, id IN undone FROM changes ORDER BY id DESC LIMIT ?"
-    rows = db.execute(query, (limit,))
-    return [Change(id, time, actor, what, bool(undone)) for id, time, actor, what, undone in rows]
-
-
-def last_standing(db: Database, before: int) -> int | None:
-    """Leaving aside undoings, what they undid, and the gateway's own."""
-    query = """SELECT max(id) FROM changes
-               WHERE undoes IS NULL AND id NOT IN undone AND id < ? AND actor != ?"""
-    return db.execute(query, (before, AUTOMATIC)).fetchone()[0]
-
-
-def can_be_undone(db: Database, change: int) -> bool:
-    """Whether it wrote facts of the kinds that an undo hides."""
-    names = ["retractions", "imported_contacts", *(table.name for table in TABLES)]
-    query = " UNION ALL ".join(f"SELECT 1 FROM {name} WHERE change = :change" for name in names)
-    return db.execute(query + " LIMIT 1", {"change": change}).fetchone() is not None
-
-
-def built_on(db: Database, change: int) -> int | None:
-    """The last standing change that corrected this one, or is about someone whom only it lists."""
-    orphans = """SELECT person FROM details WHERE change = :change EXCEPT
-                 SELECT person FROM details WHERE change != :change AND change NOT IN undone"""
-    queries = [
-        f"""SELECT change FROM retractions WHERE kind = '{table.name}'
-            AND fact IN (SELECT id FROM {table.name} WHERE change = :change)"""
-        for table in TABLES
-    ] + [
-        f"SELECT change FROM {name} WHERE {column} IN orphans"
-        for name, column in [
-            ("assignments", "person"),
-            ("merges", "survivor"),
-            ("merges", "duplicate"),
-            *((table.name, "person") for table in TABLES if "person" in table.schema),
-        ]
+def newest(
+    db: Database, where: str, *values: object, limit: int = -1, skip: int = 0
+) -> list[Change]:
+    """Those that meet an SQL condition, newest first."""
+    query = f"""SELECT id, time, actor, summary, id IN undone, roles, coalesce(undoes, trims)
+                FROM changes WHERE {where} ORDER BY id DESC LIMIT ? OFFSET ?"""
+    rows = db.execute(query, (*values, limit, skip))
+    return [
+        Change(id, time, actor, summary, bool(undone), roles.split(), target)
+        for id, time, actor, summary, undone, roles, target in rows
     ]
-    query = f"""WITH orphans AS ({orphans}) SELECT max(change) FROM ({" UNION ALL ".join(queries)})
-                WHERE change > :change AND change NOT IN undone"""
-    return db.execute(query, {"change": change}).fetchone()[0]
 
 
-def set_undoes(db: Database, change: int, undone: int) -> None:
-    db.execute("UPDATE changes SET undoes = ? WHERE id = ?", (undone, change))
-    departures.refresh_after(db, undone)
+def numbered(db: Database, changes: Iterable[int]) -> dict[int, Change]:
+    found = newest(db, "id IN (SELECT value FROM json_each(?))", json.dumps(list(changes)))
+    return {change.id: change for change in found}
+
+
+def log(db: Database, limit: int = -1, skip: int = 0, role: str | None = None) -> list[Change]:
+    """Newest first. With the role of bridge or technician, only what that role could have made."""
+    return newest(db, _OF_ROLE if role else "? ISNULL", role, limit=limit, skip=skip)
+
+
+def count(db: Database, role: str | None = None) -> int:
+    if role is None:
+        return latest(db)
+    return int(db.execute(f"SELECT count(*) FROM changes WHERE {_OF_ROLE}", (role,)).fetchone()[0])
 
 
 def set_clock(db: Database, change: int, since: int, utc_offset_s: int) -> None:
@@ -89,12 +77,15 @@ def set_clock(db: Database, change: int, since: int, utc_offset_s: int) -> None:
 
 
 def clock_settings(db: Database) -> list[tuple[int, int]]:
-    return db.execute("SELECT since, utc_offset_s FROM clock_settings ORDER BY 1, rowid").fetchall()
+    query = """SELECT since, utc_offset_s FROM clock_settings WHERE change NOT IN undone
+               ORDER BY 1, rowid"""
+    return db.execute(query).fetchall()
 
 
 def zones_left_since(db: Database, time: int) -> list[int]:
-    """The offsets of the clock settings that a later one replaced, or was entered, since then."""
+    """The offsets of the clock settings that were replaced or undone since then."""
     query = """SELECT utc_offset_s FROM clock_settings AS old WHERE
                (SELECT max(since, time) FROM clock_settings AS new JOIN changes ON id = change
-                WHERE new.rowid > old.rowid ORDER BY new.rowid) > ?"""
+                WHERE new.rowid > old.rowid ORDER BY new.rowid) > ?1
+               OR EXISTS (SELECT 1 FROM changes WHERE undoes = old.change AND time > ?1)"""
     return [offset for (offset,) in db.execute(query, (time,))]

@@ -39,9 +39,11 @@ def about(db: Database, selves: Collection[int]) -> list[Look]:
     names = ["assignments", *(table.name for table in TABLES if "person" in table.schema)]
     changed = " UNION ".join(f"SELECT change FROM {name} WHERE {is_theirs}" for name in names)
     rows = db.execute(
-        f"""WITH changed AS ({changed})
+        f"""WITH changed AS ({changed}),
+                 undoing AS (SELECT id FROM changes WHERE undoes IN changed)
             SELECT time, actor, 'looked at ' || what, id FROM looks WHERE {is_theirs} UNION ALL
             SELECT time, actor, 'changed: ' || summary, id FROM changes
-            WHERE id IN changed OR undoes IN changed ORDER BY 1 DESC, 4 DESC"""
+            WHERE id IN changed OR id IN undoing OR undoes IN undoing ORDER BY 1 DESC, 4 DESC"""
     )
-    return [Look(time, actor, what, None) for time, actor, what, _ in rows]
+    # The person may be handed this list, and the name of an imported file may be another's.
+    return [Look(time, actor, what.partition(" from ")[0], None) for time, actor, what, _ in rows]

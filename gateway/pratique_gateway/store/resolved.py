@@ -33,7 +33,9 @@ def save_progress(db: Database, reached: Progress) -> None:
 def earliest_effect(db: Database, after_change: int) -> int | None:
     """The earliest time for which later changes alter who wore a badge, or what day it was."""
     query = """SELECT min(since) FROM (SELECT change, since FROM assignments
-               UNION ALL SELECT change, since FROM clock_settings) WHERE change > ?"""
+               UNION ALL SELECT coalesce(redo.id, undo.id, change), since FROM clock_settings
+                   LEFT JOIN changes AS undo ON undo.undoes = change
+                   LEFT JOIN changes AS redo ON redo.undoes = undo.id) WHERE change > ?"""
     time: int | None = db.execute(query, (after_change,)).fetchone()[0]
     return time
 

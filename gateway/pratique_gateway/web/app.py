@@ -18,6 +18,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from pratique_gateway.actions.change import NotAllowedError
 from pratique_gateway.errors import InputError, QuestionError, UnavailableError
 from pratique_gateway.reports.html import STYLES
+from pratique_gateway.validation import explained
 from pratique_gateway.web import views
 from pratique_gateway.web.models import Refusal
 from pratique_gateway.web.office import Office
@@ -26,6 +27,7 @@ from pratique_gateway.web.routes import (
     bridge,
     files,
     housekeeping,
+    log,
     monitoring,
     session,
     sick_bay,
@@ -57,7 +59,8 @@ def make_app(office: Office) -> FastAPI:
         responses={"4XX": {"model": Refusal, "description": "Refused. Nothing was changed."}},
     )
     app.state.office = office
-    for module in (session, bridge, sick_bay, files, housekeeping, actions, monitoring, views):
+    stations = bridge, sick_bay, log, files, housekeeping
+    for module in (session, *stations, actions, monitoring, views):
         app.include_router(module.router)
     if office.site.is_demo:
         app.include_router(views.demo_router)
@@ -108,8 +111,7 @@ async def _refuse(request: Request, error: Exception) -> Response:
             status, text, headers = error.status_code, error.detail, error.headers
         case RequestValidationError():  # its own text would repeat the input, a password too
             fault = error.errors()[0]
-            name = str(fault["loc"][:2][-1]).replace("_", " ")
-            status, text = 422, f"{name}: {fault['msg'].removeprefix('Value error, ')}."
+            status, text = 422, explained(fault | {"loc": fault["loc"][1:]})
         case NotAllowedError():
             status, text = 403, str(error)
         case QuestionError():

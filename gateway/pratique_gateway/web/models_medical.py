@@ -14,6 +14,8 @@ class Person(BaseModel):
     cabin: str | None
     work_centre: str | None
     aboard: bool
+    #: Where, if they are ashore and still the ship's.
+    ashore: str | None
     is_case: bool
     order: str | None
     is_due: bool
@@ -143,6 +145,7 @@ class OwnRecord(BaseModel):
 
 class Link(BaseModel):
     id: str
+    name: str | None = None
     chance: float
     probability: float
     minutes: float
@@ -153,15 +156,6 @@ class Links(BaseModel):
     computed: datetime
     sources: list[Link]
     onward: list[Link]
-
-
-class Change(BaseModel):
-    id: int
-    time: datetime
-    actor: str
-    summary: str
-    undone: bool
-    can_be_undone: bool
 
 
 class Notice(BaseModel):

@@ -14,6 +14,7 @@ from pratique_gateway.health import Health
 from pratique_gateway.ship import Ship
 from pratique_gateway.situation.worker import Worker
 from pratique_gateway.web.part import Site
+from pratique_gateway.web.repeats import Repeats
 from pratique_gateway.web.throttle import Throttle
 
 T = TypeVar("T")
@@ -49,6 +50,7 @@ class Office:
         self.site = site
         self.setup_token = site.setup_token
         self.throttle = Throttle()
+        self.repeats = Repeats()
         self.is_closing = False
         # `glance` is for what takes no time, and `file` for what may take minutes.
         self._desks = [Desk(site.folder) for _ in range(4)]

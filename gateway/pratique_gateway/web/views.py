@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, NamedTuple
 from urllib.parse import urlencode
@@ -13,7 +14,7 @@ from pratique_gateway.actions.change import Role
 from pratique_gateway.clock import iso_time
 from pratique_gateway.reports.html import environment
 from pratique_gateway.situation.document import Document
-from pratique_gateway.web.routes import bridge, files, housekeeping, sick_bay
+from pratique_gateway.web.routes import bridge, files, housekeeping, log, sick_bay
 from pratique_gateway.web.visit import COMMAND, DEMO_COOKIE, Anyone
 
 
@@ -44,6 +45,7 @@ STATIONS: dict[Role, Station] = {
             View("/bridge/report", "report.html", bridge.report, "Report"),
             View("/bridge/report/port", "declaration.html", bridge.declaration),
             View("/bridge/settings", "settings.html", housekeeping.settings, "Settings"),
+            View("/bridge/log", "changes.html", log.bridge_changes, "Log"),
         ],
     ),
     "medical": Station(
@@ -58,7 +60,7 @@ STATIONS: dict[Role, Station] = {
             View("/sick-bay/people/erasure", "erasure.html", sick_bay.erasure),
             View("/sick-bay/isolation", "isolation.html", sick_bay.isolation, "Isolation"),
             View("/sick-bay/files", "files.html", files.kinds, "Files"),
-            View("/sick-bay/log", "changes.html", sick_bay.changes, "Log"),
+            View("/sick-bay/log", "changes.html", log.every_change, "Log"),
             View("/sick-bay/log/looks", "looks.html", sick_bay.looks),
             View("/sick-bay/notice", "notice.html", sick_bay.notice, "Notice"),
             View("/sick-bay/users", "users.html", housekeeping.users, "Users"),
@@ -67,7 +69,10 @@ STATIONS: dict[Role, Station] = {
     "technician": Station(
         "Technician",
         ("technician",),
-        [View("/technician", "fleet.html", housekeeping.fleet, "Nodes")],
+        [
+            View("/technician", "fleet.html", housekeeping.fleet, "Nodes"),
+            View("/technician/log", "changes.html", log.technician_changes, "Log"),
+        ],
     ),
 }
 
@@ -88,9 +93,12 @@ def _add(role: Role, view: View) -> None:
     async def show(
         request: Request, visit: Anyone, data: Annotated[Document, Depends(view.source)]
     ) -> HTMLResponse:
+        if (shown := data.get("disease")) in visit.profiles:  # the bridge's views choose the worst
+            visit = replace(visit, profile=visit.profiles[shown])
+
         def link(path: str, **query: object) -> str:
-            """It keeps to the disease that is on show."""
-            if len(visit.profiles) > 1:
+            """It keeps to the disease that the visitor chose."""
+            if request.query_params.get("disease"):
                 query = {"disease": visit.profile.name} | query
             return path + ("?" + urlencode(query, doseq=True)) * bool(query)
 
@@ -124,6 +132,11 @@ async def home(visit: Anyone) -> RedirectResponse:
 @router.get("/login")
 async def login() -> HTMLResponse:
     return await render("login.html")
+
+
+@router.get("/password")
+async def password(visit: Anyone) -> HTMLResponse:
+    return await render("password.html", visit=visit)
 
 
 @router.get("/setup")

@@ -8,11 +8,12 @@ from typing import Annotated
 from fastapi import Depends, HTTPException, Query, Request
 from fastapi.security import APIKeyCookie
 
-from pratique_gateway.actions.access import logged_in, note_look
+from pratique_gateway.actions.access import logged_in
 from pratique_gateway.actions.change import ROLES, Actor, Role
+from pratique_gateway.actions.looks import note_look
 from pratique_gateway.disease.profile import Profile
 from pratique_gateway.ship import Ship
-from pratique_gateway.store import news
+from pratique_gateway.store import attempts, news
 from pratique_gateway.web.office import Office
 
 SESSION_COOKIE = "pratique_session"
@@ -22,6 +23,7 @@ SAFE_METHODS = ("GET", "HEAD")
 #: Who may see what names nobody, but is about the ship's health.
 COMMAND: tuple[Role, ...] = ("bridge", "medical")
 
+_DEFAULT_DISEASE = "Default: for the bridge, the one whose level is worst; else the ship's first."
 _cookie = APIKeyCookie(
     name=SESSION_COOKIE,
     auto_error=False,
@@ -97,6 +99,8 @@ async def _visit(
     given = request.headers.get(CSRF_HEADER, "").encode()
     if request.method not in SAFE_METHODS and not hmac.compare_digest(given, visit.csrf.encode()):
         raise HTTPException(403, f"This page is out of date, or {CSRF_HEADER} is missing. Reload.")
+    if request.method == "POST" and not request.url.path.endswith(("/undo", "/redo")):
+        attempts.begin(office.site.folder, visit.actor.name)  # before its body can be refused
     return visit
 
 
@@ -112,7 +116,7 @@ def holding(*roles: Role) -> Callable[[Visit], Awaitable[Visit]]:
 
 
 async def _takes_a_disease(
-    disease: Annotated[str | None, Query(description="Default: the ship's first.")] = None,
+    disease: Annotated[str | None, Query(description=_DEFAULT_DISEASE)] = None,
 ) -> None:
     """Only for the API's description. A visit has read it already."""
 

@@ -18,9 +18,9 @@ LOGGED_IN, COMMAND = EVERYONE - {None}, {"bridge", "medical"}
 # Stated here, apart from the code. The first that matches holds, and the rest is the sick bay's.
 WHO_MAY = {
     r"(GET /(login|setup|health|metrics|openapi.json)|POST /api/(session|setup))": EVERYONE,
-    r"\w+ /(|api/session|api/events)": LOGGED_IN,
-    r"GET /(bridge.*|api/(situation|orders|what-if|report.*|declaration|settings))": COMMAND,
-    r"GET /(technician|api/fleet)": {"technician"},
+    r"\w+ /(|password|api/(session|events|password|actions/(un|re)do))": LOGGED_IN,
+    r"GET /(bridge.*|api/(situation|orders|what-if|report.*|declaration|settings|log/bridge))": COMMAND,
+    r"GET /(technician.*|api/fleet|api/log/technician)": {"technician"},
     r".*/(acknowledge|add-intelligence|set-preferences|\w+-voyage|\w+-measure)": COMMAND,
     r".*/(change-phase|\w+-silence)": {"bridge"},
     r".*/(revoke|enrol-numbered|issue-badges|set-node-settings)": {"technician"},

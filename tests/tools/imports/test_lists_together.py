@@ -162,8 +162,8 @@ def test_isolation_runs_from_a_sick_lists_last_symptom_and_can_end_early(liner):
 
 
 def test_undo_never_passes_over_the_last_change(liner):
-    liner.run(f"record case 1 --on {march(2)}", "clock UTC+3")
-    assert "clock" in liner.refusal("undo")
+    liner.run(f"record case 1 --on {march(2)}", "silence --hours 2")
+    assert "radio silence) cannot be undone" in liner.refusal("undo")
 
 
 def test_only_tests_of_the_well_are_screening(liner):

@@ -1,5 +1,7 @@
 """The captain's and the medical officer's standing decisions."""
 
+import sys
+from contextlib import redirect_stdout
 from typing import Annotated, Any
 
 import typer
@@ -57,7 +59,8 @@ def set_preferences(
                     }
                 else:
                     wanted[name] = parse_share(text) if text.endswith("%") else text or None
-            act(ship, SetPreferences, "" if as_json else "Set.", values=wanted)
+            with redirect_stdout(sys.stderr if as_json else sys.stdout):
+                act(ship, SetPreferences, "Set.", values=wanted)
         chosen = preferences(ship)
     shown = chosen.model_dump(mode="json")
     if as_json:
@@ -85,8 +88,9 @@ def phase(
 
     with open_ship(folder) as ship:
         if name:
-            act(ship, ChangePhase, "", phase=name.lower(), reason=reason)
-        results.print(f"The ship is in {phase_at(ship, now(ship))}.")
+            act(ship, ChangePhase, "Changed.", phase=name.lower(), reason=reason)
+        else:
+            results.print(f"The ship is in {phase_at(ship, now(ship))}.")
 
 
 @app.command()

@@ -45,7 +45,7 @@ _PANELS = {
     "Start here": "demo init import serve",
     "Sick bay": "record person status rank plan trace contacts accuracy export merge",
     "Command": "report whatif drill order release orders phase intelligence declaration silence",
-    "The ship": "set voyage clock user log undo grade backup restore doctor erase",
+    "The ship": "set voyage clock user log undo redo grade backup restore doctor erase",
     "Nodes": "badge configure checkpoint compartments coverage node",
 }
 

@@ -1,7 +1,8 @@
 """Options that several commands share, and opening the ship for them."""
 
 import getpass
-import re
+import os
+import sqlite3
 import sys
 import time
 from collections.abc import Iterable
@@ -20,8 +21,33 @@ if TYPE_CHECKING:
     from pratique_gateway.ship import Ship
 
 HERE = Path()
+#: These exist only to make a change, and can fail before they come to `act`.
+_ALWAYS_WRITE = ("record", "import", "order", "release", "merge", "grade", "intelligence")
+
+
+def _note_attempt(context: typer.Context, folder: Path) -> Path:
+    if context.find_root().invoked_subcommand in _ALWAYS_WRITE:
+        _begin_attempt(folder)
+    return folder
+
+
+def _begin_attempt(folder: Path) -> None:
+    """So that `undo` can tell whether the last change is what its caller last tried."""
+    from pratique_gateway.store import attempts
+
+    if os.path.exists(folder / "pratique.toml"):
+        attempts.begin(folder, getpass.getuser())
+
+
 ShipOption = Annotated[
-    Path, typer.Option("--ship", envvar="PRATIQUE_SHIP", help="The ship's folder.")
+    Path,
+    typer.Option(
+        "--ship",
+        envvar="PRATIQUE_SHIP",
+        help="The ship's folder.",
+        is_eager=True,
+        callback=_note_attempt,
+    ),
 ]
 DiseaseOption = Annotated[str | None, typer.Option("--disease", help="Default: the ship's first.")]
 OnOption = Annotated[
@@ -90,6 +116,16 @@ def open_ship(folder: Path) -> "Ship":
     return ship
 
 
+def look_at(ship: "Ship", what: str, code: str | None = None) -> None:
+    """Log a look at a person or a list of people. A full disk must not lock the records away."""
+    from pratique_gateway.actions.looks import note_look
+
+    try:
+        note_look(ship, operator(), now(ship), what, code)
+    except sqlite3.OperationalError as error:
+        notices.print(f"This look could not be logged: {error}.", soft_wrap=True)
+
+
 def history_for(ship: "Ship", on: str | None = None, voyage: str | None = None) -> "History":
     """The one place that decides which day and voyage a command is about."""
     from pratique_gateway.clock import to_date
@@ -152,14 +188,6 @@ def parse_list(texts: Iterable[str] | None) -> list[str]:
     return [part.strip() for text in texts or [] for part in text.split(",") if part.strip()]
 
 
-def parse_utc_offset(text: str) -> int:
-    found = re.fullmatch(r"(?:UTC|GMT)?([+-]?)(\d{1,2})(?::?([0-5]\d))?", text.strip().upper())
-    if not found:
-        raise InputError(f"{text!r} is not an offset from UTC. Write UTC+10, or UTC-03:30.")
-    sign, hours, minutes = found.groups()
-    return (int(hours) * 3600 + int(minutes or 0) * 60) * (-1 if sign == "-" else 1)
-
-
 def act(ship: "Ship", action: "type[Action]", done: str = "", /, **fields: Any) -> None:
     """Check the fields, perform the action, and say what it did: in its own words, or as `done`.
 
@@ -167,6 +195,8 @@ def act(ship: "Ship", action: "type[Action]", done: str = "", /, **fields: Any) 
     """
     from pratique_gateway.actions.change import perform, validated
 
+    if action.summary not in ("undo", "redo"):
+        _begin_attempt(ship.folder)
     if fields.get("when", "") is None and (fault := _clock_fault(ship)):
         raise InputError(f"{fault} Nothing was recorded, for it would have had the wrong date.")
     try:

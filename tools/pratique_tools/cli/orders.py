@@ -11,6 +11,7 @@ from pratique_tools.cli.options import (
     WhenOption,
     YesOption,
     act,
+    look_at,
     now,
     open_ship,
     parse_when,
@@ -80,6 +81,7 @@ def orders(folder: ShipOption = HERE, as_json: JsonOption = False) -> None:
     from pratique_gateway.situation.orders import order_list
 
     with open_ship(folder) as ship:
+        look_at(ship, "the isolation list")
         found = order_list(ship, now(ship))
     if as_json:
         print_json(found)

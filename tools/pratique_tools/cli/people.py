@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from pratique_tools.cli.options import HERE, ShipOption, act, open_ship
+from pratique_tools.cli.options import HERE, ShipOption, act, look_at, open_ship
 from pratique_tools.cli.output import JsonOption, print_json, print_table, printable, results
 
 app = typer.Typer()
@@ -20,6 +20,7 @@ def person(
     from pratique_gateway.situation.person import personal_record
 
     with open_ship(folder) as ship:
+        look_at(ship, "the record", code)
         record = personal_record(ship, code)
     if as_json:
         print_json(record)
@@ -47,4 +48,4 @@ def merge(duplicate: str, survivor: str, folder: ShipOption = HERE) -> None:
     from pratique_gateway.actions.crew import Merge
 
     with open_ship(folder) as ship:
-        act(ship, Merge, f"{duplicate} is now {survivor}.", duplicate=duplicate, survivor=survivor)
+        act(ship, Merge, "Merged.", duplicate=duplicate, survivor=survivor)

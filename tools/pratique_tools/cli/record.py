@@ -49,13 +49,14 @@ def result_of_test(
     kind: Annotated[str | None, typer.Option(help="Such as pcr or antigen.")] = None,
     when: WhenOption = None,
     disease: DiseaseOption = None,
+    yes: YesOption = False,
     folder: ShipOption = HERE,
 ) -> None:
     """A test result, dated by its sample."""
     from pratique_gateway.actions.medical import RecordTest
 
     with open_ship(folder) as ship:
-        fields = {"result": result.lower(), "kind": kind, "disease": disease}
+        fields = {"result": result.lower(), "kind": kind, "disease": disease, "confirmed": yes}
         act(ship, RecordTest, _DONE, people=people, when=parse_when(ship, when), **fields)
 
 

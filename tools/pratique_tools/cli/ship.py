@@ -1,6 +1,7 @@
 """Making a ship, and its voyages, clock and log."""
 
-from dataclasses import asdict
+import sys
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated
 
@@ -12,10 +13,10 @@ from pratique_tools.cli.options import (
     WhenOption,
     YesOption,
     act,
+    look_at,
     now,
     open_ship,
     operator,
-    parse_utc_offset,
     parse_when,
     system_time,
 )
@@ -44,6 +45,7 @@ def init(
     import time
 
     from pratique_gateway.actions.commission import commission
+    from pratique_gateway.clock import parse_utc_offset
 
     offset = parse_utc_offset(utc_offset) if utc_offset else time.localtime().tm_gmtoff
     with commission(
@@ -97,6 +99,7 @@ def clock(
     from pratique_gateway.actions.change import perform
     from pratique_gateway.actions.crew import SetClock
     from pratique_gateway.actions.trust_clock import TrustClock
+    from pratique_gateway.clock import parse_utc_offset
     from pratique_gateway.ship import Ship
 
     if trust:
@@ -121,17 +124,24 @@ def log(
     folder: ShipOption = HERE,
     as_json: JsonOption = False,
 ) -> None:
-    """Who changed what, newest first."""
-    from pratique_gateway.clock import iso_time
-    from pratique_gateway.store import changes
+    """Who changed what, and for whom, newest first."""
+    from pratique_gateway.situation.log import log_lines
 
     with open_ship(folder) as ship:
-        found, ship_clock = changes.log(ship.db, last), ship.clock()
+        look_at(ship, "the log")
+        lines, ship_clock = log_lines(ship, min(last, sys.maxsize)), ship.clock()
     if as_json:
-        print_json([asdict(change) | {"time": iso_time(change.time)} for change in found])
+        print_json(lines)
         return
     rows = (
-        (c.id, ship_clock.text(c.time), c.actor, c.summary + " (undone)" * c.undone) for c in found
+        (
+            line["id"],
+            ship_clock.text(ship_clock.time_of(datetime.fromisoformat(line["time"]))),
+            line["actor"],
+            ": ".join(filter(None, [line["summary"], line["about"]]))
+            + " (undone)" * line["undone"],
+        )
+        for line in lines
     )
     print_table([">change", "when", "who", "what"], rows)
 
@@ -139,10 +149,30 @@ def log(
 @app.command()
 def undo(
     change: Annotated[int | None, typer.Argument(help="From the log. Default: the last.")] = None,
+    person: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ID", help="Take only this person out of it. Repeatable."),
+    ] = None,
+    yes: YesOption = False,
     folder: ShipOption = HERE,
 ) -> None:
     """Take back an import, or any other change to the records."""
     from pratique_gateway.actions.undo import Undo
 
     with open_ship(folder) as ship:
-        act(ship, Undo, "Undone. The log keeps both the change and its undoing.", change=change)
+        act(ship, Undo, "Undone.", change=change, people=person or [], confirmed=yes)
+
+
+@app.command()
+def redo(
+    change: Annotated[
+        int | None, typer.Argument(help="The change that was undone. Default: the last that was.")
+    ] = None,
+    yes: YesOption = False,
+    folder: ShipOption = HERE,
+) -> None:
+    """Put back a change that was undone."""
+    from pratique_gateway.actions.undo import Redo
+
+    with open_ship(folder) as ship:
+        act(ship, Redo, "Redone.", change=change, confirmed=yes)

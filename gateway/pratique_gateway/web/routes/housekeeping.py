@@ -1,9 +1,14 @@
 """Nodes, settings and users. No health data."""
 
+from datetime import date
+
 from fastapi import APIRouter
+from pydantic import BaseModel
 
 from pratique_gateway.reports import housekeeping, technician
+from pratique_gateway.ship import Ship
 from pratique_gateway.situation.document import Document
+from pratique_gateway.situation.voyages import voyage_list
 from pratique_gateway.web import models, models_fleet
 from pratique_gateway.web.visit import Commander, Medic, PageNumber, Technician, Text
 
@@ -16,9 +21,24 @@ async def fleet(visit: Technician, search: Text = "", page: PageNumber = 1) -> D
     return await visit.office.read(technician.fleet, visit.now, search, page)
 
 
-@router.get("/settings", response_model=models.Settings)
+class Voyage(BaseModel):
+    name: str
+    start: date | None
+    end: date | None
+
+
+class Settings(models.Settings):
+    voyages: list[Voyage]
+
+
+@router.get("/settings", response_model=Settings)
 async def settings(visit: Commander) -> Document:
-    return await visit.office.read(housekeeping.settings, visit.now)
+    """The ship's preferences, and its voyages."""
+
+    def read(ship: Ship) -> Document:
+        return housekeeping.settings(ship, visit.now) | {"voyages": voyage_list(ship)}
+
+    return await visit.office.read(read)
 
 
 @router.get("/users", response_model=models.Users)

@@ -12,9 +12,10 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from pratique_gateway.actions import access
 from pratique_gateway.actions.change import ROLES, Actor, Role, perform, validated
-from pratique_gateway.actions.users import AddUser
+from pratique_gateway.actions.users import AddUser, ChangePassword
 from pratique_gateway.ship import Ship
 from pratique_gateway.store import users
+from pratique_gateway.web.office import Office
 from pratique_gateway.web.visit import SESSION_COOKIE, Anyone, TheOffice, csrf_token, recognise
 
 router = APIRouter(prefix="/api", tags=["session"])
@@ -50,14 +51,20 @@ class Beat(BaseModel):
     problems: list[str]
 
 
+def _admit(office: Office, request: Request, name: str) -> str:
+    """Counts an attempt at that user's password, and gives the address that it came from."""
+    address = request.client.host if request.client else ""
+    if wait_s := office.throttle.admit(address, name):
+        text = f"Too many attempts. Try again in {ceil(wait_s / 60)} min."
+        raise HTTPException(429, text, {"Retry-After": str(wait_s)})
+    return address
+
+
 @router.post("/session")
 async def log_in(
     given: Credentials, office: TheOffice, request: Request, response: Response
 ) -> Opened:
-    address = request.client.host if request.client else ""
-    if wait_s := office.throttle.admit(address, given.name):
-        text = f"Too many attempts. Try again in {ceil(wait_s / 60)} min."
-        raise HTTPException(429, text, {"Retry-After": str(wait_s)})
+    address = _admit(office, request, given.name)
     opened = await office.write(access.log_in, given.name, given.password, office.now)
     if opened is None:
         raise HTTPException(401, "That name and password do not match.")
@@ -79,6 +86,14 @@ async def who_am_i(visit: Anyone) -> Session:
 async def log_out(visit: Anyone, response: Response) -> None:
     await visit.office.write(access.log_out, visit.token)
     response.delete_cookie(SESSION_COOKIE)
+
+
+@router.post("/password", status_code=204)
+async def change_own_password(given: ChangePassword, visit: Anyone, request: Request) -> None:
+    """It ends every login of this user's, this one too."""
+    address = _admit(visit.office, request, visit.actor.name)
+    await visit.office.write(perform, [given], visit.actor, visit.now)
+    visit.office.throttle.forgive(address, visit.actor.name)
 
 
 @router.post("/setup")

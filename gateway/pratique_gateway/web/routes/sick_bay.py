@@ -65,12 +65,6 @@ async def isolation(visit: Medic, page: PageNumber = 1) -> Document:
     return await visit.office.read(shown.confined, visit.profile, visit.now, page)
 
 
-@router.get("/log/changes", response_model=Paged[models.Change])
-async def changes(visit: Medic, page: PageNumber = 1) -> Document:
-    """Every change, from the page or the command line, newest first."""
-    return await visit.office.read(shown.change_log, page)
-
-
 @router.get("/log/looks", response_model=Paged[models.Look])
 async def looks(visit: Medic, page: PageNumber = 1) -> Document:
     """Who looked at a person's record, or at a list of people."""
