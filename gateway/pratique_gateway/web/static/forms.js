@@ -1,6 +1,7 @@
 // Turns forms and buttons into calls to the API.
 
-import { leave, refresh } from "./live.js";
+import { leave, refresh, shipDate } from "./live.js";
+import { settle } from "./taps.js";
 
 const byId = (id) => document.getElementById(id);
 const split = (text, by) => text.split(by).map((part) => part.trim()).filter(Boolean);
@@ -18,15 +19,24 @@ const READERS = {
   table: (text) => Object.fromEntries(pairs(text)),
 };
 
+function textOf({ type, value, form, dataset }) {
+  const time = dataset.timeIn && form.elements[dataset.timeIn].value;
+  if (time) return `${value || shipDate()}T${time}`;
+  return type === "password" ? value : value.trim();
+}
+
 // `a.b` nests, `a.$b` nests under what control `$b` holds, and `a[]` gathers. Blanks are left out,
-// unless `data-blank` gives the JSON to send for them.
+// unless `data-blank` gives the JSON to send for them. A form with `data-seen` sends only what was
+// edited, and what it showed before, so that it cannot overwrite what someone else has saved.
 export function fieldsOf(form) {
-  const fields = {};
+  const { seen } = form.dataset;
+  const fields = seen ? { values: {}, seen: JSON.parse(seen) } : {};
   for (const control of form.elements) {
     const { name, type, dataset } = control;
     const isTick = type === "checkbox" || type === "radio";
     if (!name || name.startsWith("$") || control.closest("[hidden]") || (isTick && !control.checked)) continue;
-    const text = type === "password" ? control.value : control.value.trim();
+    if (seen && control.value === control.defaultValue) continue;
+    const text = textOf(control);
     if (text === "" && !dataset.blank) continue;
     const value = text === "" ? JSON.parse(dataset.blank) : (READERS[dataset.as] ?? String)(text);
     const [outer, inner] = name.split(".");
@@ -42,18 +52,32 @@ export function fieldsOf(form) {
   return fields;
 }
 
+const SAME_REQUEST_MS = 2000;
+let last = {};
+
+// The gateway does a request once for each key. One that is sent again at once, or after its
+// answer was lost, keeps its key.
+function keyFor(request) {
+  const isRepeat = last.request === request && !(performance.now() - last.answered > SAME_REQUEST_MS);
+  if (!isRepeat) last = { request, key: crypto.getRandomValues(new Uint32Array(4)).join("-") };
+  return last.key;
+}
+
 export async function call(address, body, method = "POST") {
   const isFile = body instanceof File;
+  const key = keyFor(JSON.stringify([address, body]));
   const response = await fetch(address, {
     method,
     body: isFile ? body : JSON.stringify(body),
     headers: {
       "Content-Type": isFile ? "application/octet-stream" : "application/json",
       "X-CSRF-Token": document.body.dataset.csrf ?? "",
+      "Idempotency-Key": key,
     },
   }).catch(() => {
     throw new Error("The gateway did not answer. Check whether this was recorded before you repeat it.");
   });
+  if (last.key === key) last.answered = performance.now();
   const answer = await response.json().catch(() => ({}));
   if (response.status === 413) throw new Error("That is too large.");
   if (response.status === 409 && !isFile) {
@@ -66,13 +90,15 @@ export async function call(address, body, method = "POST") {
 
 let toastTimer;
 
-export function toast(text, { change, isError } = {}) {
+// With a `change`, it offers to undo that, or else to `redo` it.
+export function toast(text, { change, redo, isError } = {}) {
   const box = byId("toast");
   box.querySelector("span").textContent = text;
   box.classList.toggle("error", Boolean(isError));
-  const undo = box.querySelector("button");
-  undo.hidden = !change;
-  undo.dataset.body = JSON.stringify({ change });
+  const button = box.querySelector("button");
+  Object.assign(button, { hidden: !change, textContent: redo ? "Redo" : "Undo", ariaKeyShortcuts: redo ? null : "u" });
+  Object.assign(button.dataset, { do: redo ? "redo" : "undo", body: JSON.stringify({ change }) });
+  settle([button]);
   box.classList.add("shown");
   clearTimeout(toastTimer);
   toastTimer = setTimeout(() => box.classList.remove("shown"), change || isError ? 15000 : 5000);
@@ -83,6 +109,7 @@ function confirmed(question) {
   dialog.querySelector("p").textContent = question;
   dialog.returnValue = "";
   dialog.showModal();
+  settle([dialog]);
   return new Promise((resolve) => {
     dialog.addEventListener("close", () => resolve(dialog.returnValue === "yes"), { once: true });
   });
@@ -96,12 +123,15 @@ async function act(source, fields) {
   source.ariaBusy = "true";
   try {
     const answer = await call(action.startsWith("/") ? action : `/api/actions/${action}`, fields, method);
-    if (then) return leave(then);
+    if (then) return leave(then, { tellOtherTabs: true });
     complaint?.replaceChildren();
-    if (source.reset && !("keep" in source.dataset)) source.reset();
+    if ("keep" in source.dataset) for (const it of source.elements) it.defaultValue = it.value;
+    else source.reset?.();
     source.querySelector("[autofocus]")?.focus({ preventScroll: true });
+    const redo = action === "undo";
     toast(answer.change === null ? "That was so already." : answer.said?.join(" ") || done || "Done.", {
-      change: answer.can_be_undone && answer.change,
+      change: redo ? fields.change : answer.can_be_undone && answer.change,
+      redo,
     });
     refresh();
   } catch (error) {
@@ -116,6 +146,12 @@ document.addEventListener("submit", (event) => {
   if (!event.target.dataset.do) return;
   event.preventDefault();
   act(event.target, fieldsOf(event.target));
+});
+
+document.addEventListener("input", ({ target: { form } }) => {
+  for (const again of form?.querySelectorAll("[data-same-as]") ?? []) {
+    again.setCustomValidity(again.value === form.elements[again.dataset.sameAs].value ? "" : "The two differ.");
+  }
 });
 
 document.addEventListener("click", ({ target }) => {

@@ -1,20 +1,46 @@
 // Keeps a view current: listens to the gateway, swaps in what has changed, and says when it cannot.
 
+import { DOUBLE_TAP_MS, guardMoves } from "./taps.js";
+
 const SILENCE_MS = 3000; // it beats every second
+const UNSEEN_CHECK_MS = 10_000;
+const UNPROVEN_MS = 300_000; // with no link for so long, the login may have ended
 const { body } = document;
 const { follows } = body.dataset;
 const byId = (id) => document.getElementById(id);
 const regions = (root) => root.querySelectorAll("[data-live]");
 const shown = new Map([...regions(document)].map((region) => [region.id, region.innerHTML]));
+const otherTabs = new BroadcastChannel("login");
 
 let version = body.dataset.version;
-let heard = { time: Number(body.dataset.time), at: performance.now() };
-let stream, watchdog, isPressing, isFetching, wantsMore, isLeaving;
+let heard = { time: Number(body.dataset.time), offset: Number(body.dataset.offset), at: performance.now() };
+let stream, watchdog, release, isPressing, isFetching, wantsMore, isLeaving;
+
+const shipNow = () => new Date((heard.time + heard.offset) * 1000);
+export const shipDate = () => shipNow().toISOString().slice(0, 10);
 
 // Only once: a log-out ends the stream too, and a second load would wipe what had been typed.
-export function leave(address) {
-  if (!isLeaving) location.assign(address);
+// The screen is cleared first, for the next page may be slow to come, or not come at all.
+export function leave(address, { tellOtherTabs } = {}) {
+  if (tellOtherTabs) otherTabs.postMessage("check");
+  if (isLeaving) return;
+  wipe();
+  location.replace(address);
+}
+
+function wipe() {
   isLeaving = true;
+  hangUp();
+  body.replaceChildren();
+}
+
+// Leaves if the login that this view was drawn for has ended, or has given way to another.
+async function isStillLoggedIn() {
+  const response = await fetch("/api/session").catch(() => null);
+  const session = response?.ok && await response.json().catch(() => null);
+  if (response?.status === 401) leave("/login");
+  else if (session && session.csrf !== body.dataset.csrf) leave("/");
+  return Boolean(session) && !isLeaving;
 }
 
 export async function fetchView(address) {
@@ -31,11 +57,15 @@ export async function refresh() {
     while (wantsMore) {
       wantsMore = false;
       const fresh = await fetchView(location.href);
+      if (isLeaving) return;
       if (isPressing) return void (wantsMore = true); // a row must not move under a finger
       const refusal = fresh.getElementById("refusal");
       if (refusal || !fresh.body.dataset.time) throw new Error(refusal?.textContent);
-      regions(fresh).forEach(swap);
-      showAges();
+      if (fresh.body.dataset.csrf !== body.dataset.csrf) return leave("/");
+      guardMoves(() => {
+        regions(fresh).forEach(swap);
+        showAges();
+      });
       version = fresh.body.dataset.version;
       warn("stale", "");
     }
@@ -51,12 +81,14 @@ function swap(fresh) {
   const html = fresh.innerHTML;
   if (!region || shown.get(fresh.id) === html) return;
   const controls = (root, selector) => [...root.querySelectorAll(selector)];
-  const keyOf = (control) => control.dataset.body ?? control.getAttribute("href") ?? control.value;
+  const fields = controls(region, "input:not([type=checkbox]), textarea");
+  if (fields.some((field) => field.value !== field.defaultValue)) return; // someone is typing there
+  const keyOf = (control) => control.dataset.body ?? control.getAttribute("href") ?? control.name + control.value;
   const focused = region.contains(document.activeElement) && keyOf(document.activeElement);
   const ticked = controls(region, "input:checked").map(keyOf);
   shown.set(fresh.id, html);
   region.replaceChildren(...fresh.childNodes);
-  for (const control of controls(region, "a, button, input")) {
+  for (const control of controls(region, "a, button, input, textarea")) {
     if (ticked.includes(keyOf(control))) control.checked = true;
     if (focused && keyOf(control) === focused) control.focus({ preventScroll: true });
   }
@@ -81,10 +113,18 @@ export function showAges() {
 
 function warn(id, text) {
   const banner = byId(id);
-  if (banner.textContent !== text) banner.textContent = text;
+  if (banner && banner.textContent !== text) banner.textContent = text;
+}
+
+// Until the login is known to stand, a view of people shows nothing.
+function veil() {
+  body.classList.add("veiled");
+  byId("link").textContent = "Paused";
 }
 
 function setLost(isLost) {
+  if (!isLost) body.classList.remove("veiled");
+  else if (performance.now() - heard.at > UNPROVEN_MS) veil();
   body.classList.toggle("lost", isLost);
   byId("link").textContent = isLost ? "No link" : "Live";
   warn("lost", isLost ? `No link to the gateway since ${byId("clock").textContent}. Every figure here is out of date.` : "");
@@ -92,8 +132,8 @@ function setLost(isLost) {
 
 function onBeat({ data }) {
   const beat = JSON.parse(data);
-  heard = { time: beat.time, at: performance.now() };
-  const local = new Date((beat.time + beat.utc_offset_s) * 1000);
+  heard = { time: beat.time, offset: beat.utc_offset_s, at: performance.now() };
+  const local = shipNow();
   const month = local.toLocaleString("en-US", { month: "short", timeZone: "UTC" });
   byId("clock").textContent = `${local.getUTCDate()} ${month} ${local.toISOString().slice(11, 16)}`;
   setLost(false);
@@ -107,11 +147,10 @@ function expectBeat() {
   watchdog = setTimeout(() => { setLost(true); listen(); }, SILENCE_MS);
 }
 
-async function onBreak() {
+function onBreak() {
   stream.close(); // the watchdog opens another
   setLost(true);
-  const session = await fetch("/api/session").catch(() => null);
-  if (session?.status === 401) leave("/login");
+  isStillLoggedIn();
 }
 
 function hangUp() {
@@ -120,23 +159,37 @@ function hangUp() {
 }
 
 // A browser allows few connections to one host, so a tab that is out of sight gives its own up.
-function listen() {
+async function listen() {
   hangUp();
-  if (document.hidden) return;
+  if (isLeaving) return;
+  if (document.hidden) return veil();
+  expectBeat();
+  if (!(await isStillLoggedIn()) || document.hidden) return;
+  stream?.close();
   stream = new EventSource("/api/events");
   stream.onmessage = onBeat;
   stream.onerror = onBreak;
-  expectBeat();
 }
 
 if (body.dataset.time) {
   document.addEventListener("visibilitychange", listen);
-  addEventListener("pointerdown", () => { isPressing = true; });
+  otherTabs.onmessage = isStillLoggedIn;
+  setInterval(() => document.hidden && isStillLoggedIn(), UNSEEN_CHECK_MS);
+  // A browser may keep the page as it is for its Back button, whatever the headers say.
+  addEventListener("pagehide", wipe);
+  addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
+  addEventListener("pointerdown", () => {
+    clearTimeout(release);
+    isPressing = true;
+  });
   for (const end of ["pointerup", "pointercancel", "contextmenu", "blur"]) {
-    addEventListener(end, () => setTimeout(() => {
-      isPressing = false;
-      if (wantsMore) refresh();
-    }));
+    addEventListener(end, () => {
+      clearTimeout(release);
+      release = setTimeout(() => {
+        isPressing = false;
+        if (wantsMore) refresh();
+      }, DOUBLE_TAP_MS);
+    });
   }
   setInterval(showAges, 1000);
   showAges();
