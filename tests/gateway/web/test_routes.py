@@ -19,7 +19,8 @@ LOGGED_IN, COMMAND = EVERYONE - {None}, {"bridge", "medical"}
 WHO_MAY = {
     r"(GET /(login|setup|health|metrics|openapi.json)|POST /api/(session|setup))": EVERYONE,
     r"\w+ /(|password|api/(session|events|password|actions/(un|re)do))": LOGGED_IN,
-    r"GET /(bridge.*|api/(situation|orders|what-if|report.*|declaration|settings|log/bridge))": COMMAND,
+    r"GET /(bridge.*|api/log/bridge)": COMMAND,
+    r"GET /api/(situation|orders|what-if|report.*|declaration|settings)": COMMAND,
     r"GET /(technician.*|api/fleet|api/log/technician)": {"technician"},
     r".*/(acknowledge|add-intelligence|set-preferences|\w+-voyage|\w+-measure)": COMMAND,
     r".*/(change-phase|\w+-silence)": {"bridge"},

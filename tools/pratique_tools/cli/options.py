@@ -167,8 +167,11 @@ def parse_when(ship: "Ship", text: str | None) -> date | None:
 
 def parse_day(ship: "Ship", text: str | None) -> int | None:
     from pratique_gateway.clock import to_day
+    from pratique_gateway.history.days import today
 
-    when = parse_when(ship, "today" if text and text.lower() == "now" else text)
+    if text and text.lower() in ("now", *_DAYS_AGO):
+        return today(ship, now(ship)) - _DAYS_AGO.get(text.lower(), 0)
+    when = parse_when(ship, text)
     return to_day(when.date() if isinstance(when, datetime) else when) if when else None
 
 
