@@ -55,6 +55,8 @@ def test_the_declaration_is_about_every_illness(liner):
     assert (declared["ill_on_voyage"], declared["ill_now"]) == (2, 2)
     assert declared["other_illness"] == {"people": 1, "symptoms": ["fever", "rash"]}
     assert liner.at("03-09 09:00").json("declaration")["ill_now"] == 0
+    liner.run("record symptom C1 -s rash")
+    assert liner.json("declaration")["ill_now"] == 1
 
 
 def test_an_outbreak_long_past_is_not_said_to_go_on(liner):

@@ -8,6 +8,7 @@ from pratique_gateway.disease.cases import (
     Findings,
     daily_symptoms,
     find_episodes,
+    relevant_symptoms,
     with_fever,
 )
 from pratique_gateway.disease.profile import Profile
@@ -148,7 +149,10 @@ def other_illnesses(records: Records, voyage: Voyage, on: int, beds: pl.Series) 
     for profile in profiles:
         spans = episodes(records, profile, voyage).select("person", "last_day", onset="day")
         within = day.is_between("onset", pl.col("last_day") + LINGERING_DAYS).fill_null(True)
-        signs = signs.join(signs.join(spans, on="person").filter(within), on="id", how="anti")
+        that_day = pl.col("symptoms").bitwise_or().over("person", "day")
+        fits = (that_day == 0) | (that_day & relevant_symptoms(profile) > 0)
+        explained = signs.filter(fits).join(spans, on="person").filter(within)
+        signs = signs.join(explained, on="id", how="anti")
     is_fresh = (day > on - _OTHER_ILLNESS_DAYS) & (recovered < day).fill_null(True)
     is_current = is_fresh.fill_null(False) | person.is_in(beds.implode())
     return signs.join(_last_recoveries(records[OUTCOMES], on), on="person", how="left").select(

@@ -181,7 +181,7 @@ class ShipEvidence:
         for known in (known for known in self._contact_days if known >= first):
             *people, seconds = day_contacts(self._ship, known)
             a, b = (self._number_of[side] for side in people)
-            found: tuple[arrays.Numbers, ...]
+            found: tuple[NDArray[Any], ...]
             found = (np.full(len(a), known - self.origin), a, b, seconds / 60)
             for column, values, dtype in zip(columns, found, types, strict=True):
                 column.extend(values[(a >= 0) & (b >= 0)].astype(dtype).data)

@@ -65,7 +65,10 @@ def import_counts(job: Job) -> None:
         alone = populations.filter(day.is_null(), ~has_counts)
         same = pl.Series([before.get(g) == stated[g] for g in alone["grouping"]], dtype=pl.Boolean)
         rows.judge(alone.filter(~same).with_columns(verdict=pl.lit("added")))
-        write_populations(job, change, stated, job.ship.ledger[COUNTS]["grouping"].drop_nulls())
+        news = {group: people for group, people in stated.items() if before.get(group) != people}
+        write_populations(
+            job, change, news and stated, job.ship.ledger[COUNTS]["grouping"].drop_nulls()
+        )
         rows.tally(pl.concat([frame, alone]))
 
 
