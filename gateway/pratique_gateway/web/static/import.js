@@ -9,7 +9,9 @@ const complaint = form.querySelector(".complaint");
 const confirm = preview.querySelector("button");
 let previewed;
 
-const lines = (text) => text.split("\n").map((line) => line.trim()).filter(Boolean);
+// A message quotes an option as a terminal needs it, and it may be pasted so.
+const unquoted = (line) => line.trim().replace(/^'(.*)'$/, "$1");
+const lines = (text) => text.split("\n").map(unquoted).filter(Boolean);
 // Parted at the last equals sign, since a cell such as `Ct=22` may have one of its own.
 const named = (text) => Object.fromEntries(lines(text).map((line) => {
   const at = line.lastIndexOf("=");
@@ -60,7 +62,10 @@ async function attempt(work) {
   form.ariaBusy = "true";
   preview.hidden = true;
   complaint.textContent = "";
-  await work().catch((error) => { complaint.textContent = error.message; });
+  await work().catch((error) => {
+    complaint.textContent = error.message;
+    if (/ --[a-z]/.test(error.message)) form.querySelector("details").open = true;
+  });
   form.ariaBusy = null;
 }
 
