@@ -7,6 +7,8 @@ from pratique_gateway.clock import iso_time
 from pratique_gateway.disease.cases import relevant_symptoms
 from pratique_gateway.disease.profile import Profile
 from pratique_gateway.disease.symptoms import symptoms_text, to_names
+from pratique_gateway.files.values import each_distinct
+from pratique_gateway.vocabulary.names import name_words, searchable
 from pratique_gateway.history.history import History
 from pratique_gateway.history.people import People, codes_of, person_called
 from pratique_gateway.history.records import Records
@@ -80,15 +82,24 @@ def today(ship: Ship, profile: Profile, now: int, page: int) -> Document:
 def people(ship: Ship, profile: Profile, now: int, search: str, page: int) -> Document:
     """The likeliest first. Every word of `search` must be in the id, name, cabin or work centre."""
     with reading(ship.db):
-        text = pl.concat_str("id", *_LISTED, separator=" ", ignore_nulls=True).str.to_lowercase()
-        words = (text.str.contains(word, literal=True) for word in search.lower().split())
-        matches = [pl.lit(True), *words]
-        found = _everyone(ship, profile, now).filter(matches)
+        found = _searched(_everyone(ship, profile, now), search)
         if search.strip() and found.is_empty():  # perhaps they were on an earlier voyage
             everyone = People.of(Records.since(ship, None))
-            found = _described(everyone, ship, profile, now).filter(matches)
+            found = _searched(_described(everyone, ship, profile, now), search)
         rows, place = paging(len(found), page)
         return place | {"rows": _lines(found[rows]), **_estimated(ship, profile)}
+
+
+def _searched(rows: pl.DataFrame, search: str) -> pl.DataFrame:
+    """Titles, accents and punctuation make no difference, in the search or in the lists."""
+    if not search.strip():
+        return rows
+    text = pl.concat_str("id", *_LISTED, separator=" ", ignore_nulls=True)
+    texts = rows.select(text).to_series()
+    spelt = each_distinct(texts, lambda each: searchable(each).replace("-", ""), pl.String)
+    typed = [texts.str.to_lowercase().str.contains(w, literal=True) for w in search.lower().split()]
+    named = [spelt.str.contains(word, literal=True) for word in name_words(search)]
+    return rows.filter(pl.all_horizontal(typed) | pl.all_horizontal(named or [False]))
 
 
 def confined(ship: Ship, profile: Profile, now: int, page: int) -> Document:

@@ -13,12 +13,16 @@ from pratique_gateway.disease.course import Course
 from pratique_gateway.epi.households import Secondary, secondary_attack_rate
 from pratique_gateway.epi.ratios import evidence, p_value, risk_ratio
 from pratique_gateway.epi.undefined import Undefined
-from pratique_gateway.history.people import PERSON, as_yes_or_no, group_key
+from pratique_gateway.history.listing import YES_OR_NO_FIELDS, distinct, field_answers, field_of
+from pratique_gateway.history.people import PERSON
+from pratique_gateway.vocabulary.answers import column_answers
+from pratique_gateway.vocabulary.roles import group_key
 from pratique_gateway.situation.counts import GROUP, Counts
 from pratique_gateway.situation.document import NO_POPULATION, Document, document, rate
 from pratique_gateway.vocabulary.symptoms import symptom_named
 
-_NO_ANSWER = ["", "na", "n/a", "unk", "unknown", "?", "-", "don't know"]
+_NO_ANSWER = ("", "na", "n/a", "unk", "?", "-")
+_MOST_SPELLINGS = 50
 UNKNOWN = "unknown"
 _SERIAL_INTERVAL_COVERED = (0.025, 0.975)
 
@@ -41,7 +45,7 @@ class Group:
 def groups(counts: Counts, column: str) -> list[Group]:
     """Everyone is in one, those with a blank in UNKNOWN. Spellings of a name make one group."""
     if counts.is_by_head_count(column):
-        return _by_head_count(counts)
+        return _with_the_rest(counts, _by_head_count(counts))
     roles = counts.people.field("role", counts.day).rename({"value": "role"})
     rows = _with_illness(counts, counts.people.column(column, counts.day)).join(roles, on="person")
     tally = rows.group_by(value.fill_null(UNKNOWN), "role").agg(pl.len(), pl.sum("ill"))
@@ -59,7 +63,19 @@ def groups(counts: Counts, column: str) -> list[Group]:
         found = (stated if stated.keys() & found.keys() else {}) | {
             key: Group(group.name, sizes.get(key), group.ill) for key, group in found.items()
         }
-    return [found[key] for key in sorted(found)]
+    return _with_the_rest(counts, [found[key] for key in sorted(found)])
+
+
+def _with_the_rest(counts: Counts, found: list[Group]) -> list[Group]:
+    """Those who are only in a head count or a stated population are UNKNOWN too."""
+    named = [group for group in found if group_key(group.name) != UNKNOWN]
+    was = next((group for group in found if group_key(group.name) == UNKNOWN), Group(UNKNOWN, 0, 0))
+    ill = max(counts.fewest_ill - sum(group.ill for group in named), was.ill)
+    sizes, everyone = [group.people for group in named], counts.voyage_population
+    people = None if everyone is None or None in sizes else everyone - sum(filter(None, sizes))
+    if ill == was.ill and (people or 0) <= (was.people or 0):
+        return found
+    return [*named, Group(was.name, people if (people or 0) >= ill else None, ill, was.by_role)]
 
 
 def _by_head_count(counts: Counts) -> list[Group]:
@@ -119,10 +135,11 @@ def exposures(counts: Counts) -> list[Document]:
     for column in details.drop(PERSON):
         cells = pl.DataFrame([details[PERSON].rename("person"), column.rename("value")])
         answers = _with_illness(counts, cells)
-        answers = answers.filter(~value.str.to_lowercase().is_in(_NO_ANSWER)).select(
-            "ill", value=as_yes_or_no(value)
-        )
-        if symptom_named(column.name) or answers.is_empty() or answers["value"].has_nulls():
+        meanings = _answers(column.name, answers["value"])
+        answers = answers.select(
+            "ill", value.replace_strict(meanings, default=None, return_dtype=pl.Boolean)
+        ).drop_nulls()
+        if symptom_named(column.name) or answers.is_empty():
             continue
         exposed, others = answers.filter(value)["ill"], answers.filter(~value)["ill"]
         table = (int(exposed.sum()), len(exposed), int(others.sum()), len(others))
@@ -141,6 +158,15 @@ def exposures(counts: Counts) -> list[Document]:
             shown |= {"exposed_attack_rate": None, "unexposed_attack_rate": None, "intervals": {}}
         ranked.append((evidence(*table), shown))
     return [shown for _, shown in sorted(ranked, key=lambda pair: -pair[0])]
+
+
+def _answers(heading: str, column: pl.Series) -> dict[str, bool | None]:
+    """Empty unless it says yes or no. A deck or a sex that is coded 1 and 2 does not."""
+    if (field := field_of(heading)) in YES_OR_NO_FIELDS:
+        return field_answers(column)
+    if field or column.n_unique() > _MOST_SPELLINGS:
+        return {}
+    return column_answers(t for t in distinct(column) if t.lower() not in _NO_ANSWER) or {}
 
 
 def among_cabin_mates(counts: Counts, course: Course) -> Secondary | Undefined:

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import polars as pl
 
-from pratique_gateway.store import departures, erasures
+from pratique_gateway.store import departures, erasures, renames
 from pratique_gateway.store.database import Database
 from pratique_gateway.store.tables import DETAILS, MERGES, STAYS, Table
 
@@ -134,7 +134,7 @@ class Ledger:
         """
         if people is not None:
             return self._codes(f"id IN {_LISTED}", self._selves(set(people)))
-        stamp = self.last_person(), self.survivors()
+        stamp = self.last_person(), self.survivors(), renames.stamp(self._db)
         return self.keep("codes", stamp, lambda: self._codes("TRUE", []))
 
     def codes_like(self, codes: Iterable[str | None]) -> pl.DataFrame:

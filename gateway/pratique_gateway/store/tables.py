@@ -91,3 +91,4 @@ INTELLIGENCE = _table(
 )  # fmt: skip
 STAYS = _table("stays", "person embarked", person=Person, embarked=Day, departed=Day)
 DETAILS = _table("details", "person since", person=Person, since=Day, source=str, details=str)
+ROLE_VALUES = _table("role_values", "value", value=str, role=str)

@@ -12,7 +12,8 @@ from pratique_gateway.actions.imports import (
     outcomes,
     signs,
 )
-from pratique_gateway.actions.imports.details import DETAIL_FIELDS, ID_FIELD, SOURCES, Details
+from pratique_gateway.actions.imports.details import DETAIL_FIELDS, ID_FIELD, Details
+from pratique_gateway.actions.imports.versions import SOURCES
 from pratique_gateway.actions.imports.identity import Identities
 from pratique_gateway.actions.imports.job import Job
 from pratique_gateway.actions.imports.populations import write_populations

@@ -1,36 +1,38 @@
 """The columns that are not the import's own business are kept as each person's details."""
 
 import json
-from collections import defaultdict
-from dataclasses import dataclass
-from typing import Any
+from functools import partial
 
 import polars as pl
 
 from pratique_gateway.actions.change import Change
-from pratique_gateway.actions.crew import details_text
+from pratique_gateway.actions.imports import cells
 from pratique_gateway.actions.imports.people import ID_HEADINGS
+from pratique_gateway.actions.imports.roles import Roles
 from pratique_gateway.actions.imports.rows import Rows
+from pratique_gateway.actions.imports.versions import Revision
 from pratique_gateway.files import values
-from pratique_gateway.history.people import FIELDS, People
+from pratique_gateway.history import ages
+from pratique_gateway.history.listing import (
+    FIELDS,
+    YES_OR_NO_FIELDS,
+    age_in_years,
+    distinct,
+    field_answers,
+    field_of,
+)
+from pratique_gateway.history.people import People
 from pratique_gateway.history.records import Records
 from pratique_gateway.reports.exports import DETAIL_PREFIX
-from pratique_gateway.store.tables import DETAILS, VOYAGES
+from pratique_gateway.store.tables import DETAILS, ROLE_VALUES
+from pratique_gateway.vocabulary.answers import is_not_known
 from pratique_gateway.words import plain
 
-#: The strongest first.
-SOURCES = {"roster": "", "survey": "", "mention": ""}
 ID_FIELD = {"id": ID_HEADINGS}
 DETAIL_FIELDS = {**FIELDS, "age_unit": "ageunits agetype"}
 
-_AGE_UNITS = {
-    "years": "year y yr yrs a",
-    "months": "month m mo mos mth mths",
-    "weeks": "week w wk wks",
-    "days": "day d",
-}
 _NEEDS_ESCAPE = r'["\\\x00-\x1f]'
-_IN_A_YEAR = {"years": 1.0, "months": 12.0, "weeks": 365.25 / 7, "days": 365.25}
+_ANSWERS = {True: "yes", False: "no", None: "not known"}
 
 person = pl.col("person")
 
@@ -40,40 +42,70 @@ class Details:
 
     def __init__(self, rows: Rows) -> None:
         self._rows = rows
-        self._columns = {name: rows.sheet[heading] for heading, name in self._names().items()}
-        if "age" in rows.found and "age_unit" in rows.found:
-            self._columns[self._names()[rows.found["age"]]] = self._ages_in_years()
-        for heading in rows.unread():
-            rows.read_as(heading, "detail")
+        self._on_record = People.of(Records.current(rows.job.ship)).listing(None)
+        self._headings = self._names()
+        self._columns = {name: rows.sheet[heading] for name, heading in self._headings.items()}
+        self._roles = Roles(rows, dict(self._columns), self._on_record)
+        for name, heading in self._headings.items():
+            self._read(name, heading)
+        if self._roles.blank:
+            self._columns[self._roles.names[0]] = self._roles.filled()
 
     def _names(self) -> dict[str, str]:
-        """What to keep each column as: in the spelling on record, if there is one."""
-        rows = self._rows
-        mapped = {plain(field) for field in rows.job.options.map}
+        """Each column's heading, by what to keep it as: the spelling on record, if there is one."""
+        rows, options = self._rows, self._rows.job.options
+        mapped = {plain(field) for field in options.map}
         fields = {h: field for field, h in rows.found.items() if field in FIELDS}
         own = {h: field for h, field in fields.items() if plain(field) in mapped}
-        read = rows.job.report.columns
+        read, only_details = rows.job.report.columns, set(map(plain, options.detail))
         for heading in rows.sheet.cells:
-            if heading in fields or read.get(heading, "detail") == "detail":
+            if plain(heading) in only_details and field_of(heading):
+                own[heading] = f"other {heading}"  # or the figures would go by its heading
+            elif heading in fields or read.get(heading, "detail") == "detail":
                 own.setdefault(heading, heading.removeprefix(DETAIL_PREFIX))
-        on_record = People.of(Records.current(rows.job.ship)).details(None).columns[1:]
+        on_record = self._on_record.columns
         spellings = {plain(name): name for name in on_record}
         names: dict[str, str] = {}
         for heading, name in own.items():
             name = name if name in on_record else spellings.get(plain(name), name)
-            while name in names.values():
+            while name in names:
                 name += " (2)"
-            names[heading] = name
+            names[name] = heading
         return names
 
-    def _ages_in_years(self) -> pl.Series:
-        rows = self._rows
-        units = values.words(rows.sheet, rows.found["age_unit"], _AGE_UNITS).fill_null("years")
-        years = values.as_numbers(rows.text("age")) / units.replace_strict(
-            _IN_A_YEAR, return_dtype=pl.Float64
-        )
-        text = years.round(2).cast(pl.String).str.strip_suffix(".0")
-        return rows.text("age").zip_with(units == "years", text)
+    def _read(self, name: str, heading: str) -> None:
+        """Report a column as the figures will read it."""
+        rows, field, column = self._rows, field_of(name), self._columns[name]
+        if field == "role" and name not in self._roles.names:
+            field = None
+        rows.read_as(heading, field or "detail")
+        if field == "role":
+            cells.show(rows, heading, self._roles.readings(name))
+        elif field in YES_OR_NO_FIELDS:
+            meanings = field_answers(column)
+            cells.show(rows, heading, {text: _ANSWERS[yes] for text, yes in meanings.items()})
+            # It decides how long someone is isolated. What is on record has been asked about.
+            known = distinct(self._on_record.field(field)) if field == "food_handler" else meanings
+            unread = [t for t, yes in meanings.items() if yes is None and not is_not_known(t)]
+            why = f"is not yes or no. Correct it, or give {cells.option('detail', heading)}."
+            rows.sheet.check(heading, column.is_in([t for t in unread if t not in known]), why)
+        elif field == "age":
+            self._columns[name] = column = self._ages(name, heading)
+            unread = [t for t in distinct(column) if not ages.read_age(t, ages.unit_in(name))]
+            flagged = rows.frame().filter(column.is_in(unread))
+            rows.note(flagged, f"Under {heading}, ages that are not understood, and in no band")
+
+    def _ages(self, name: str, heading: str) -> pl.Series:
+        """In years, unless the name that they are kept under gives their unit."""
+        rows, column, unit = self._rows, self._columns[name], ages.unit_in(heading)
+        if "age_unit" in rows.found and heading == rows.found.get("age"):
+            units = values.words(rows.sheet, rows.found["age_unit"], ages.UNITS).fill_null("years")
+            for unit in distinct(units):
+                years = values.each_distinct(column, partial(age_in_years, unit=unit), pl.String)
+                column = years.zip_with(units == unit, column)
+        elif unit != ages.unit_in(name):
+            column = values.each_distinct(column, partial(age_in_years, unit=unit), pl.String)
+        return column
 
     def write(self, change: Change, frame: pl.DataFrame, is_main: bool = False) -> None:
         """`frame` has `row`, `person` and `source`. Someone's last row with a value gives it.
@@ -82,9 +114,9 @@ class Details:
         stand). With `from_the_first` true, it is how they stood at the beginning.
         """
         ledger, rows = change.ship.ledger, self._rows
-        cells = {str(place): column for place, column in enumerate(self._columns.values())}
+        columns = {str(place): column for place, column in enumerate(self._columns.values())}
         frame = frame.select(pl.col("^(row|person|source|since|from_the_first)$"))
-        frame = rows.beside(frame.drop_nulls("person"), **cells)
+        frame = rows.beside(frame.drop_nulls("person"), **columns)
         if "since" not in frame.columns:
             if frame["person"].n_unique() < len(frame):
                 latest = pl.exclude("person").drop_nulls().last()
@@ -98,7 +130,10 @@ class Details:
         # A bare mention of someone on record says nothing new.
         is_bare = (pl.col("source") == "mention") & (not self._columns)
         if len(rest := frame.filter(~is_simple, ~(is_bare & is_known))):
-            self._revise(change, rest, standing, is_main)
+            Revision(rows, self._headings, self._on_record).write(change, rest, standing, is_main)
+        if corrected := self._roles.corrected:
+            facts = pl.DataFrame(list(corrected.items()), ROLE_VALUES.schema, orient="row")
+            ledger.write(change.id, ROLE_VALUES, facts)
         ledger.forget(derived_only=True)
 
     def _as_json(self) -> pl.Expr:
@@ -112,59 +147,3 @@ class Details:
                 pairs.append(pl.concat_str(pl.lit(f'{key}:"'), cell, pl.lit('"')))
         inner = pl.concat_str(pairs, separator=",", ignore_nulls=True) if pairs else pl.lit("")
         return pl.concat_str(pl.lit("{"), inner, pl.lit("}"))
-
-    def _revise(
-        self, change: Change, frame: pl.DataFrame, standing: pl.DataFrame, is_main: bool
-    ) -> None:
-        ledger = change.ship.ledger
-        voyages = ledger[VOYAGES].sort("day")
-        voyage = voyages.row(-1, named=True) if len(voyages) else {"change": 0}
-        histories: dict[int, list[_Version]] = defaultdict(list)
-        for who, *version in (
-            standing.sort("since").select("person", "since", "source", "details", "change").rows()
-        ):
-            histories[who].append(_Version(*version))
-        revised: dict[tuple[int, int | None], dict[str, Any]] = {}
-        verdicts = []
-        wanted = frame.select("row", "person", "since", "from_the_first", "source", "details")
-        for row, who, since, from_the_first, source, text in wanted.sort("since").rows():
-            history = histories[who]
-            verdict = "updated" if history else "added"
-            if not history:
-                history.append(_Version(None, "mention", "{}", change.id))
-                since = None
-            earlier = [v for v in history if since is None or v.since is None or v.since <= since]
-            old = history[0] if from_the_first or not earlier else earlier[-1]
-            details = self._merged(old, text)
-            source = min(source, old.source, key=list(SOURCES).index)
-            if verdict == "updated" and (details, source) == (old.details, old.source):
-                continue
-            if since is None and not from_the_first and old.change < voyage["change"]:
-                since = voyage["day"] if old.since is None else max(voyage["day"], old.since)
-            new = _Version(old.since if since is None else since, source, details, change.id)
-            place = history.index(old)
-            history[place + (new.since != old.since) : place + 1] = [new]
-            revised[who, new.since] = {"source": source, "details": details}
-            verdicts.append((row, verdict))
-        facts = [{"person": who, "since": since, **rest} for (who, since), rest in revised.items()]
-        ledger.write(change.id, DETAILS, pl.DataFrame(facts, DETAILS.schema))
-        schema = {"row": pl.Int64, "verdict": pl.String}
-        self._rows.judge(pl.DataFrame(verdicts, schema, orient="row"), is_main)
-
-    def _merged(self, old: "_Version", text: str) -> str:
-        """A blank cell erases only in the kind of list that speaks for the whole person."""
-        if text == old.details:
-            return text
-        kind = self._rows.job.report.kind
-        erases = kind == "roster" or (kind == "cases" and old.source != "roster")
-        before, given = json.loads(old.details), json.loads(text)
-        after = details_text(before | dict.fromkeys(self._columns if erases else ()) | given)
-        return old.details if json.loads(after) == before else after
-
-
-@dataclass(slots=True)
-class _Version:
-    since: int | None
-    source: str
-    details: str
-    change: int

@@ -6,7 +6,8 @@ from pratique_gateway.actions.change import Change
 from pratique_gateway.actions.imports.job import Job
 from pratique_gateway.files.headings import either_way
 from pratique_gateway.files.sheet import Sheet
-from pratique_gateway.history.people import find_people, is_rostered
+from pratique_gateway.history.people import People, find_people, is_rostered
+from pratique_gateway.files.values import each_distinct
 from pratique_gateway.history.records import Records
 from pratique_gateway.ship import Ship
 from pratique_gateway.store.tables import DETAILS
@@ -35,13 +36,19 @@ def may_add_people(job: Job) -> bool:
     return job.options.add_people or not is_rostered(job.ship)
 
 
-def why_unknown(ship: Ship, codes: pl.Series) -> pl.Series:
-    """For codes that are not on record, the reason to give."""
+def why_unknown(ship: Ship, codes: pl.Series, names: pl.Series | None = None) -> pl.Series:
+    """For codes that are not on record, the reason to give. `names` are those beside them."""
     bare = code.str.replace(r"\.0$", "").str.strip_chars_start("0").alias("bare")
     records = Records.current(ship)
     likes = records.codes.join(records[DETAILS], on="person", how="semi")
     likes = likes.select(bare, like="code").unique("bare", keep="first")
     asked = codes.rename("code").to_frame().with_columns(bare)
+    people = People.of(records)
+
+    def bearers(name: str) -> str | None:
+        return people.described(found) if (found := people.names.called(name)) else None
+
+    alike = each_distinct(codes if names is None else names, bearers, pl.String)
     return (
         asked.join(likes, on="bare", how="left", maintain_order="left")
         .select(
@@ -51,6 +58,11 @@ def why_unknown(ship: Ship, codes: pl.Series) -> pl.Series:
                     "number and lost its leading zeros",
                     "code",
                     "like",
+                ),
+                pl.format(
+                    "{} is not on the roster, but the name is that of {}: give the row their id",
+                    "code",
+                    pl.lit(alike),
                 ),
                 pl.format("{} is not on the roster (--add-people adds them)", "code"),
             )

@@ -4,7 +4,10 @@ import polars as pl
 
 from pratique_gateway.actions.change import Change
 from pratique_gateway.actions.crew import end_stays
-from pratique_gateway.actions.imports.details import DETAIL_FIELDS, ID_FIELD, SOURCES, Details
+from pratique_gateway.actions.imports.details import DETAIL_FIELDS, ID_FIELD, Details
+from pratique_gateway.actions.imports.versions import SOURCES
+from pratique_gateway.store import imports
+from pratique_gateway.history.people import People
 from pratique_gateway.actions.imports.identity import Identities
 from pratique_gateway.actions.imports.job import Job
 from pratique_gateway.actions.imports.rows import Rows
@@ -28,6 +31,7 @@ FIELDS = {
     "disembarked": f"{either_way(_OFF, 'date day on')} {_OFF}",
     "details_from": "",
     "listed_by": "",
+    "counted_as": "",
     **DETAIL_FIELDS,
 }
 _FOREVER = 2**31
@@ -49,18 +53,17 @@ def import_roster(job: Job) -> None:
     if "disembarked" in rows.found:
         backwards = frame["departed"] < frame["embarked"]
         rows.sheet.check(rows.found["disembarked"], backwards, "is before they embarked.")
-    details, identities = Details(rows), Identities(rows, is_roster=True)
-    frame = _one_row_a_stay(rows, identities.attach(frame))
     joined = _day_of_joining(job)
+    details, identities = Details(rows), Identities(rows, is_roster=True, joined=joined)
+    frame = _one_row_a_stay(rows, identities.attach(frame))
     with job.changing() as change:
-        is_first_since_voyage = _is_first_since_voyage(job)
+        is_turnaround = joined is not None and _is_turnaround(job, joined)
         listed = frame.with_columns(is_new=person.is_null())
         frame = identities.register(change, listed)
         identities.withdraw_vanished(change, STAYS)
         details.write(change, _dated(rows, frame), is_main=True)
         _write_stays(rows, change, frame, joined)
-        is_dated = job.options.since or is_first_since_voyage
-        _absent(job, change, frame, joined if is_dated and joined is not None else job.dates.today)
+        _absent(job, change, frame, joined if is_turnaround and joined else job.dates.today)
         rows.tally(frame)
 
 
@@ -90,14 +93,24 @@ def _day_of_joining(job: Job) -> int | None:
     if job.options.since:
         return to_day(job.options.since)
     ledger = job.ship.ledger
-    first_roster = ledger[DETAILS].filter(source="roster").select(pl.min("change")).item()
-    later = ledger[VOYAGES].filter(pl.col("change") > pl.lit(first_roster))
-    return later.select(pl.max("day")).item()
+    for day, change in ledger[VOYAGES].sort("day", descending=True)["day", "change"].rows():
+        if ledger.has(DETAILS, f"source = 'roster' AND change < {change}"):
+            return int(day)
+    return None
 
 
-def _is_first_since_voyage(job: Job) -> bool:
-    voyage = job.ship.ledger[VOYAGES].select(pl.max("change")).item()
-    return job.ship.ledger[STAYS].filter(pl.col("change") > pl.lit(voyage)).is_empty()
+def _is_turnaround(job: Job, joined: int) -> bool:
+    """Whether those who are absent left on the day that the others joined, and not today."""
+    if job.options.since:
+        return True
+    ledger = job.ship.ledger
+    voyage = ledger[VOYAGES].select(pl.max("change")).item()
+    since = ", ".join(str(n) for n in imports.files(job.ship.db, "roster") if n > voyage)
+    if not (since and ledger.has(STAYS, f"change IN ({since})")):
+        return True
+    # The voyage's first roster brought people aboard, and nobody has been said to leave yet.
+    has_joiners = ledger.has(STAYS, f"embarked = {joined}")
+    return has_joiners and not ledger.has(STAYS, f"departed = {joined}")
 
 
 def _write_stays(rows: Rows, change: Change, frame: pl.DataFrame, joined: int | None) -> None:
@@ -134,14 +147,33 @@ def _absent(job: Job, change: Change, frame: pl.DataFrame, day: int) -> None:
     absent = history.people.ids.filter(
         person.is_in(history.company.implode()), ~person.is_in(frame["person"].implode())
     )
+    absent = _of_the_roles_listed(job, history.people, absent, frame["person"])
     job.report.absent = absent["code"].to_list()
     if absent.is_empty() or frame.is_empty():
         return
     if not job.options.disembark_absent:
-        job.report.notes.append("Those absent stay aboard unless you give --disembark-absent.")
+        since = f" --since {to_date(day)}" * (day != job.dates.today)
+        job.report.notes.append(
+            f"Those absent stay aboard unless you give --disembark-absent{since}."
+        )
         return
     # They leave on turnaround day itself. Else only those who came that day are aboard on it.
     for last_day in (day,) if day == history.voyage.start else (day - 1, day):
         end_stays(change, absent["person"].to_list(), last_day)
         change.ship.ledger.forget(derived_only=True)
     job.report.notes.append(f"Disembarked as of {to_date(day)}: {len(absent):,}.")
+
+
+def _of_the_roles_listed(
+    job: Job, people: People, absent: pl.DataFrame, listed: pl.Series
+) -> pl.DataFrame:
+    """A passenger manifest says nothing of the crew, nor a crew list of the passengers."""
+    roles = people.field("role", None)
+    given = roles.filter(person.is_in(listed.implode()))["value"].unique()
+    if len(given) != 1 or given[0] is None:
+        return absent
+    others = absent.join(roles.filter(pl.col("value") != given[0]), on="person", how="semi")
+    if len(others) and job.options.disembark_absent:
+        note = f"The file lists only {given[0]}, so the others stay aboard: {len(others):,}."
+        job.report.notes.append(note)
+    return absent.join(others, on="person", how="anti", maintain_order="left")
