@@ -57,7 +57,7 @@ def unit_in(heading: str) -> str:
 
 
 def read_age(text: str, unit: str = "years") -> Age | None:
-    """Such as `40`, `18 months`, `2y 6m`, `90+`, `<1` or `20-29`. `unit` is that of bare numbers."""
+    """Such as `40`, `18 months`, `2y 6m`, `90+`, `<1` or `20-29`. Bare numbers are in `unit`."""
 
     def years(number: str, word: str | None) -> float:
         return float(number.replace(",", ".")) / IN_A_YEAR[_UNIT[word] if word else unit]

@@ -172,7 +172,9 @@ class Listing:
             has_it = whole.str.to_lowercase().str.contains(part.str.to_lowercase(), literal=True)
             return pl.when(~has_it.fill_null(False)).then(part)
 
-        if parts["name"].count() == len(self._blank) and not any(map(self._headed, NAME_FIELDS[1:])):
+        if parts["name"].count() == len(self._blank) and not any(
+            map(self._headed, NAME_FIELDS[1:])
+        ):
             return parts["name"]
         has_both = pl.col("first_name").is_not_null() & pl.col("last_name").is_not_null()
         words = beside("first_name"), whole, beside("middle_name"), beside("last_name")

@@ -11,7 +11,7 @@ from pratique_gateway.disease.symptoms import to_names
 from pratique_gateway.errors import InputError
 from pratique_gateway.history.history import History
 from pratique_gateway.history.illnesses import episodes
-from pratique_gateway.history.people import PERSON, People, widen
+from pratique_gateway.history.people import PERSON, People, counted_as, widen
 from pratique_gateway.history.records import Records
 from pratique_gateway.history.voyages import voyages
 from pratique_gateway.history.whereabouts import FOREVER, stated_populations, stays
@@ -39,7 +39,7 @@ TEMPERATURE_HEADINGS = (
 )
 OUTCOME_NAMES = ("recovered", "hospitalised", "evacuated", "died")
 _MISTAKABLE = {"ill", "sick", "case", "illness", "status", "casestatus", "condition", "outcome"}
-_MISTAKABLE |= {"listedby", "detailsfrom"}
+_MISTAKABLE |= {"listedby", "detailsfrom", "countedas"}
 
 person, day = pl.col("person"), pl.col("day")
 
@@ -153,7 +153,8 @@ def _roster(records: Records, _: list[Profile], __: History | None) -> pl.DataFr
         table = table.with_columns(details_from=rows["since"].cast(pl.Date))
     if (rows["source"] != "roster").any() or rows["since"].count() or rows["embarked"].count():
         table = table.with_columns(listed_by=rows["source"])
-    return _with_details(table, widen(rows))
+    details = widen(rows)
+    return _with_details(table.hstack(counted_as(records.ship, details)), details)
 
 
 def _cases(records: Records, profiles: list[Profile], only: History | None) -> pl.DataFrame:

@@ -8,7 +8,6 @@ from pratique_gateway.disease.cases import relevant_symptoms
 from pratique_gateway.disease.profile import Profile
 from pratique_gateway.disease.symptoms import symptoms_text, to_names
 from pratique_gateway.files.values import each_distinct
-from pratique_gateway.vocabulary.names import name_words, searchable
 from pratique_gateway.history.history import History
 from pratique_gateway.history.people import People, codes_of, person_called
 from pratique_gateway.history.records import Records
@@ -26,6 +25,7 @@ from pratique_gateway.situation.person import personal_record
 from pratique_gateway.situation.status import status
 from pratique_gateway.store import changes, looks, news
 from pratique_gateway.store.database import reading
+from pratique_gateway.vocabulary.names import name_words, searchable
 
 CONTACT_DAYS = 14
 _BREACHES_TODAY = 5

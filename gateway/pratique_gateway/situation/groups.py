@@ -15,10 +15,10 @@ from pratique_gateway.epi.ratios import evidence, p_value, risk_ratio
 from pratique_gateway.epi.undefined import Undefined
 from pratique_gateway.history.listing import YES_OR_NO_FIELDS, distinct, field_answers, field_of
 from pratique_gateway.history.people import PERSON
-from pratique_gateway.vocabulary.answers import column_answers
-from pratique_gateway.vocabulary.roles import group_key
 from pratique_gateway.situation.counts import GROUP, Counts
 from pratique_gateway.situation.document import NO_POPULATION, Document, document, rate
+from pratique_gateway.vocabulary.answers import column_answers
+from pratique_gateway.vocabulary.roles import group_key
 from pratique_gateway.vocabulary.symptoms import symptom_named
 
 _NO_ANSWER = ("", "na", "n/a", "unk", "?", "-")

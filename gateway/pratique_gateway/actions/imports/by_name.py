@@ -88,7 +88,9 @@ def _known(records: Records) -> dict[int, Known]:
             ),
             on="person",
         )
-        .join(records[ILLNESSES].group_by("person").agg(pl.col("day").drop_nulls()), "person", "left")
+        .join(
+            records[ILLNESSES].group_by("person").agg(pl.col("day").drop_nulls()), "person", "left"
+        )
         .select("person", "source", "first", "last", "day", *Traits._fields[1:])
     )
     return {

@@ -13,12 +13,12 @@ from pratique_gateway.actions.imports import (
     signs,
 )
 from pratique_gateway.actions.imports.details import DETAIL_FIELDS, ID_FIELD, Details
-from pratique_gateway.actions.imports.versions import SOURCES
 from pratique_gateway.actions.imports.identity import Identities
 from pratique_gateway.actions.imports.job import Job
 from pratique_gateway.actions.imports.populations import write_populations
 from pratique_gateway.actions.imports.rows import Rows
 from pratique_gateway.actions.imports.unread import check_unread
+from pratique_gateway.actions.imports.versions import SOURCES
 from pratique_gateway.errors import InputError
 from pratique_gateway.files import values
 from pratique_gateway.files.headings import either_way, no_column

@@ -41,8 +41,8 @@ class Identities:
         if self._may_add and not blank_is_nobody:
             found = self._with_made_up_ids(found)
         self._listed = found["person"].drop_nulls()
-        frame = rows.beside(frame, **found.select("code", "person", "why").to_dict())
-        frame = rows.skip(frame, pl.col("why").is_not_null(), pl.col("why")).drop("why")
+        frame = rows.beside(frame, code=found["code"], person=found["person"], fault=found["why"])
+        frame = rows.skip(frame, pl.col("fault").is_not_null(), pl.col("fault")).drop("fault")
         if not blank_is_nobody:
             frame = rows.skip(frame, code.is_null(), "has no id (--add-people takes it as new)")
         return frame.with_columns(who=pl.coalesce(person, -pl.col("row").first().over(code)))
@@ -157,7 +157,9 @@ class Identities:
             self._passing = reused_ids.passing_on(rows, found, self._joined)
         asked = found.filter(person.is_null(), name.is_not_null())
         if len(asked):
-            named = by_name(rows, asked.select("row", "day", "code", *Traits._fields), by_id, self._may_add)
+            named = by_name(
+                rows, asked.select("row", "day", "code", *Traits._fields), by_id, self._may_add
+            )
             found = self._with_named(found, named)
         if len(self._passing):
             is_passing = pl.col("row").is_in(self._passing["row"].implode())

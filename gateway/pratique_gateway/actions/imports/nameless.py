@@ -29,7 +29,8 @@ def made_up_ids(rows: Rows, blank: pl.Series) -> tuple[pl.Series, pl.Series]:
     # By chance, two people's rows may be alike, but hardly their cabins too.
     is_telling = rows.job.options.replace or bool(rows.found.keys() & {"cabin", "birth_date"})
     least = 0 if is_telling else pl.min_horizontal("size", len(marks)) / 2
-    earlier = shares.filter(pl.col("shared") > least).sort("shared", -pl.col("size"), "number")
+    earlier = shares.filter(pl.col("shared") > least)
+    earlier = earlier.sort("shared", "size", "number", descending=[False, True, False])
     if len(earlier):
         number = earlier["number"][-1]
     else:

@@ -6,8 +6,8 @@ from pratique_gateway.actions.change import Change
 from pratique_gateway.actions.imports.job import Job
 from pratique_gateway.files.headings import either_way
 from pratique_gateway.files.sheet import Sheet
-from pratique_gateway.history.people import People, find_people, is_rostered
 from pratique_gateway.files.values import each_distinct
+from pratique_gateway.history.people import People, find_people, is_rostered
 from pratique_gateway.history.records import Records
 from pratique_gateway.ship import Ship
 from pratique_gateway.store.tables import DETAILS

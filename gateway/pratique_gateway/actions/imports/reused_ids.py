@@ -74,7 +74,10 @@ def pass_on(change: Change, passing: pl.DataFrame) -> None:
     renames.rename(
         change.ship.db,
         change.id,
-        ((who, f"{code} until {to_date(day)}", day) for who, code, day in held["own", "code", "day"].rows()),
+        (
+            (who, f"{code} until {to_date(day)}", day)
+            for who, code, day in held["own", "code", "day"].rows()
+        ),
     )
     ledger.forget(derived_only=True)
 

@@ -9,7 +9,13 @@ from pratique_gateway.files.headings import without_remark
 from pratique_gateway.files.values import each_distinct
 from pratique_gateway.history.listing import JOB_HEADINGS, Listing, distinct, field_of
 from pratique_gateway.prose import listed
-from pratique_gateway.vocabulary.roles import CREW, PASSENGERS, named_role, says_passenger, value_key
+from pratique_gateway.vocabulary.roles import (
+    CREW,
+    PASSENGERS,
+    named_role,
+    says_passenger,
+    value_key,
+)
 
 BLANK = "(blank)"
 _BLANK = value_key(BLANK)
@@ -36,8 +42,10 @@ class Roles:
         pairs = pl.DataFrame({"text": self._columns[name], "role": self._of_rows()})
         pairs = pairs.drop_nulls().unique(maintain_order=True)
         both = pairs.group_by("text", maintain_order=True).agg(pl.col("role").sort())
-        found = dict(both.with_columns(pl.col("role").list.join(" or ")).rows())
-        return found | ({BLANK: self.blank} if self.blank and name == self.names[0] else {})
+        both = both.with_columns(pl.col("role").list.join(" or "))
+        # Only so many are shown, and a ship has far more jobs than kinds of passenger.
+        found = dict(both.sort(pl.col("role") == CREW, maintain_order=True).rows())
+        return ({BLANK: self.blank} if self.blank and name == self.names[0] else {}) | found
 
     def filled(self) -> pl.Series:
         """The first column of roles, with `blank`."""
@@ -52,7 +60,9 @@ class Roles:
     def _names(self) -> list[str]:
         """A list of the crew may have only job titles under a heading that gave passengers."""
         own = self._listing.headings("role")
-        return own + [n for n in self._on_record.headings("role") if n in self._columns.keys() - own]
+        return own + [
+            n for n in self._on_record.headings("role") if n in self._columns.keys() - own
+        ]
 
     def _of_rows(self) -> pl.Series:
         role_of = self._listing.role_of
@@ -69,7 +79,9 @@ class Roles:
         unknown = [
             text
             for key, text in given.items()
-            if role_of(text) != PASSENGERS and key != _BLANK and not any(key in keys[n] for n in names)
+            if role_of(text) != PASSENGERS
+            and key != _BLANK
+            and not any(key in keys[n] for n in names)
         ]
         if unknown:
             values = listed(text for values in texts.values() for text in values)

@@ -5,19 +5,19 @@ import polars as pl
 from pratique_gateway.actions.change import Change
 from pratique_gateway.actions.crew import end_stays
 from pratique_gateway.actions.imports.details import DETAIL_FIELDS, ID_FIELD, Details
-from pratique_gateway.actions.imports.versions import SOURCES
-from pratique_gateway.store import imports
-from pratique_gateway.history.people import People
 from pratique_gateway.actions.imports.identity import Identities
 from pratique_gateway.actions.imports.job import Job
 from pratique_gateway.actions.imports.rows import Rows
+from pratique_gateway.actions.imports.versions import SOURCES
 from pratique_gateway.clock import to_date, to_day
 from pratique_gateway.files import values
 from pratique_gateway.files.headings import either_way, no_column
 from pratique_gateway.history.history import History
+from pratique_gateway.history.people import People
 from pratique_gateway.history.records import Records
 from pratique_gateway.history.whereabouts import stays as known_stays
 from pratique_gateway.history.whereabouts import with_the_ship
+from pratique_gateway.store import imports
 from pratique_gateway.store.tables import DETAILS, OUTCOMES, STAYS, VOYAGES
 
 _ON = "embark embarked embarkation boarding boarded signon signedon join joined joining arrival"
@@ -108,9 +108,10 @@ def _is_turnaround(job: Job, joined: int) -> bool:
     since = ", ".join(str(n) for n in imports.files(job.ship.db, "roster") if n > voyage)
     if not (since and ledger.has(STAYS, f"change IN ({since})")):
         return True
-    # The voyage's first roster brought people aboard, and nobody has been said to leave yet.
+    # The voyage's first roster brought people aboard, and only those whose ids passed on left.
     has_joiners = ledger.has(STAYS, f"embarked = {joined}")
-    return has_joiners and not ledger.has(STAYS, f"departed = {joined}")
+    left = f"departed = {joined} AND person NOT IN (SELECT person FROM renames)"
+    return has_joiners and not ledger.has(STAYS, left)
 
 
 def _write_stays(rows: Rows, change: Change, frame: pl.DataFrame, joined: int | None) -> None:
