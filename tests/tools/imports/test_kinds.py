@@ -118,7 +118,7 @@ def test_rows_without_ids_are_people_and_a_corrected_file_replaces_them(clerk):
     assert clerk.load("cases", first)["added"] == 3
     respelt = "Sex;Onset / M;14/03/2026 / F;13/03/2026 / F;13/03/2026"
     assert clerk.load("cases", respelt)["change"] is None
-    corrected = clerk.load("cases", first.replace("14,M", "15,M"))
+    corrected = clerk.load("cases", first.replace("14,M", "15,M"), "--replace")
     assert (corrected["tally"], corrected["withdrawn"]) == ((1, 0, 2), 1)
     assert clerk.load("cases", "onset,sex / 2026-03-13,F / 2026-03-16,M")["added"] == 2
     assert clerk.status("total_cases") == (5,)
