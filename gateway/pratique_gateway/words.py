@@ -6,9 +6,6 @@ from unicodedata import combining, normalize
 
 from pratique_gateway.errors import InputError
 
-YES = frozenset({"y", "yes", "true", "t", "1", "1.0", "x"})
-NO = frozenset({"n", "no", "false", "f", "0", "0.0"})
-
 
 def plain(name: str) -> str:
     """`Date of onset`, `date.of.onset` and `DATE_OF_ONSET` are all `dateofonset`."""

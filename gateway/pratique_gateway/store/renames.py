@@ -8,21 +8,20 @@ from pratique_gateway.store.database import Database
 def rename(db: Database, change: int, people: Iterable[tuple[int, str, int | None]]) -> None:
     """Each is a person, their new id, and the day on which the old one passes to someone else."""
     for person, code, until in people:
-        query = "INSERT INTO renames SELECT ?, id, code, ? FROM people WHERE id = ?"
-        db.execute(query, (change, until, person))
-        _give(db, person, code)
+        query = "INSERT INTO renames VALUES (?, ?, ?, ?, NULL) RETURNING rowid"
+        _swap(db, db.execute(query, (change, person, code, until)).fetchall()[0][0])
 
 
-def take_back(db: Database, change: int) -> None:
-    query = "SELECT person, former FROM renames WHERE change = ? ORDER BY rowid DESC"
-    for person, former in db.execute(query, (change,)).fetchall():
-        _give(db, person, former)
-    db.execute("DELETE FROM renames WHERE change = ?", (change,))
+def swap_back(db: Database, change: int) -> None:
+    """Call it when the change is undone or redone."""
+    for (row,) in db.execute("SELECT rowid FROM renames WHERE change = ?", (change,)).fetchall():
+        _swap(db, row)
 
 
 def passed_on(db: Database, since: int) -> list[tuple[str, int, int]]:
     """Each id that passed to someone else from that day on, who had it, and until which day."""
-    query = "SELECT former, person, until FROM renames WHERE until >= ? ORDER BY until"
+    query = """SELECT other, person, until FROM renames
+               WHERE until >= ? AND change NOT IN undone ORDER BY until"""
     return db.execute(query, (since,)).fetchall()
 
 
@@ -33,8 +32,19 @@ def stamp(db: Database) -> tuple[int, int] | None:
     return db.execute(query).fetchone()
 
 
-def _give(db: Database, person: int, code: str) -> None:
-    """The id may still be held by someone whose list was undone."""
-    aside = "UPDATE people SET code = code || ' (' || id || ')' WHERE code = ? AND id != ?"
-    db.execute(aside, (code, person))
+def _swap(db: Database, row: int) -> None:
+    query = """SELECT person, code, other, displaced FROM renames JOIN people ON id = person
+               WHERE renames.rowid = ?"""
+    person, code, other, displaced = db.execute(query, (row,)).fetchone()
+    holder = _give(db, person, other)
+    if displaced is not None:
+        _give(db, displaced, code)
+    db.execute("UPDATE renames SET other = ?, displaced = ? WHERE rowid = ?", (code, holder, row))
+
+
+def _give(db: Database, person: int, code: str) -> int | None:
+    """The id may be held by someone whose list is undone. This returns who had to give it up."""
+    aside = "UPDATE people SET code = code || ' (' || id || ')' WHERE code = ? RETURNING id"
+    holders = db.execute(aside, (code,)).fetchall()
     db.execute("UPDATE people SET code = ? WHERE id = ?", (code, person))
+    return holders[0][0] if holders else None

@@ -69,6 +69,12 @@ def figures(*keys):
     return lambda office: [json.loads(office.run("status --json"))[key] for key in keys]
 
 
+def sizes(options):
+    return lambda office: {
+        group["group"]: group["population"] for group in office.json(f"status {options}")["groups"]
+    }
+
+
 results, classes = exported("tests", "id", "result"), exported("cases", "id", "classification")
 MIXED = ["Positive (antigen negative)", "POS (was neg 2/3)", "Positive - retest negative"]
 
@@ -137,6 +143,38 @@ STORIES = [
         [("contacts", "contacts-running-seconds.csv", ["--start"], {"start": "2026-03-01"})],
         lambda office: round(sum(map(float, exported("contacts", "minutes")(office)))),
         10,
+    ),
+    ([("cases", f"sick-today-{day}.csv") for day in (1, 2, 3)], figures("total_cases"), [16]),
+    (
+        [("roster", "roster-namesakes.csv"), ("cases", "cases-namesakes.csv")],
+        classes,
+        ["2 probable"],
+    ),
+    (
+        [("roster", "roster-crew-list.csv"), ("cases", "cases-other-details.csv")],
+        lambda office: (
+            exported("cases", "id", "First name", "Last name", "Cabin")(office),
+            [office.json("declaration")[role] for role in ("crew", "passengers")],
+            sizes("--by role --where food_handler=yes")(office),
+            [
+                office.json(f'person "{n}"')["id"]
+                for n in ("maria santos", "jose muller", "o'neill")
+            ],
+        ),
+        (["S4 Siobhan O\u2019Neill A7"], [3, 1], {"crew": 1}, ["S1", "S3", "S4"]),
+    ),
+    ([("roster", "roster-ages.csv")], sizes("--by age_band"), {"0-4": 2, "40-49": 2, "80+": 1}),
+    ([("roster", "roster-months.csv")], sizes("--by age_band"), {"0-4": 2}),
+    (
+        [("cases", "questionnaire-french.csv")],
+        lambda office: [
+            [
+                each[key]
+                for key in ("column", "exposed_cases", "exposed", "unexposed_cases", "unexposed")
+            ]
+            for each in office.json("status --exposures")["exposures"]
+        ],
+        [["soup", 2, 3, 0, 2]],
     ),
 ]
 

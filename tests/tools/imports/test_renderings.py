@@ -51,6 +51,9 @@ HEADINGS = [
 ]
 NAMES = {
     ("Name",): lambda first, last: [f"{first} {last}"],
+    ("Full name",): lambda first, last: [f"{last.upper()}, {first}"],
+    ("Passenger name",): lambda first, last: [f"Dr {last} {first}"],
+    ("Surname", "First name"): lambda first, last: [last, first],
 }
 DATES = ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%y", "%d %b %Y", "%B %d, %Y", None]
 

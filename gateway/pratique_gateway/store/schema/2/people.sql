@@ -5,13 +5,16 @@ CREATE TABLE role_values (
     value TEXT NOT NULL,
     role TEXT NOT NULL
 ) STRICT;
+CREATE INDEX role_values_by_change ON role_values (change);
 
--- An id that someone had before a change. Undoing the change gives it back, and deletes the row.
+-- A change gave someone another id. Undoing it, or redoing it, swaps their id with `other`.
 CREATE TABLE renames (
     change INTEGER NOT NULL REFERENCES changes,
     person INTEGER NOT NULL REFERENCES people ON DELETE CASCADE,
-    former TEXT NOT NULL,
-    until INTEGER -- the day on which it passed to someone else, if it did
+    other TEXT NOT NULL, -- while the change stands, the id that they had
+    until INTEGER, -- the day on which that passed to someone else, if it did
+    displaced INTEGER REFERENCES people ON DELETE SET NULL -- who has it back at the next swap
 ) STRICT;
+CREATE INDEX renames_by_change ON renames (change);
 CREATE INDEX renames_of_person ON renames (person);
 CREATE INDEX renames_by_day ON renames (until);
