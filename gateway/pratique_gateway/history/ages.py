@@ -94,7 +94,8 @@ def ages_on(today: date, births: Iterable[str]) -> dict[str, Age]:
     """Where no date shows whether days or months come first, an age may be either of two."""
     dates = {text: born for text in births if (born := _birth(text))}
     unsettled = [born for born in dates.values() if not born.is_settled]
-    as_written, swapped = (any(born[place] > 12 for born in unsettled) for place in (2, 1))
+    as_written = any(born.day > 12 for born in unsettled)
+    swapped = any(born.month > 12 for born in unsettled)
     ages = {}
     for text, (written_year, month, day, is_settled) in dates.items():
         year = int(written_year or 0)

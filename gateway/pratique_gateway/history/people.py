@@ -113,7 +113,9 @@ def codes_of(ship: Ship, people: Iterable[int]) -> dict[int, str]:
 def labels_of(ship: Ship, codes: Iterable[str]) -> dict[str, str]:
     """Each id as a list should show it: a name takes the place of a digest of their row."""
     labels = {code: code for code in codes}
-    digests = pl.Series([c for c in labels if re.search(MADE_UP, c) and "#" not in c], dtype=str)
+    digests = pl.Series(
+        [c for c in labels if re.search(MADE_UP, c) and "#" not in c], dtype=pl.String
+    )
     found = find_by_id(ship, digests)
     names = People.of(Records.of(ship, found.drop_nulls())).names.names
     return labels | {c: names[who] for c, who in zip(digests, found, strict=True) if who in names}

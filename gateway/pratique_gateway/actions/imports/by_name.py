@@ -35,7 +35,8 @@ def by_name(rows: Rows, asked: pl.DataFrame, spoken_for: pl.Series, may_add: boo
     people, known = People.of(records), _known(records)
     is_made_up = {who: re.search(MADE_UP, people.codes[who]) for who in known}
     with_ids = {who: known[who] for who in known.keys() - set(spoken_for) if is_made_up[who]}
-    found, doubts, new = [], [], {}
+    found: list[tuple[int, int | None, str | None, str | None]] = []
+    doubts, new = [], {}
     for (has_id,), part in asked.group_by(code.is_not_null()):
         if has_id and not with_ids:
             continue

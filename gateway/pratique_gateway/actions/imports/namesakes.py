@@ -154,7 +154,7 @@ class Namesakes:
         return mine.differ(other, "born", "age", "sex", *["cabin"] * (not has_moved))
 
     def _fits(self, claim: Claim, people: list[int]) -> dict[Fit, list[int]]:
-        fits = defaultdict(list)
+        fits: dict[Fit, list[int]] = defaultdict(list)
         for who in people:
             if not self._is_ruled_out(claim, known := self._known[who]):
                 mine, theirs, day = claim.traits, known.traits, claim.day or 0
