@@ -14,6 +14,7 @@ from pratique_gateway.errors import InputError
 from pratique_gateway.history.people import (
     FIELDS,
     People,
+    check_no_namesakes,
     find_people,
     is_rostered,
     lists_everyone,
@@ -49,6 +50,7 @@ def people_for(change: Change, codes: list[str]) -> list[int]:
 
 def _add_people(change: Change, codes: list[str], source: str) -> pl.Series:
     ledger = change.ship.ledger
+    check_no_namesakes(change.ship, codes)
     people = ledger.register(pl.Series(codes).unique(maintain_order=True))
     rows = people.to_frame().with_columns(source=pl.lit(source), details=pl.lit("{}"))
     ledger.write(change.id, DETAILS, rows)

@@ -69,7 +69,7 @@ class Undo(Action):
             if not undoing.concerns(ship.db, target.id, own):
                 raise InputError(f"Change {target.id} entered nothing about {code}.")
             selves |= own
-        if undoing.wrote(ship.db, target.id, ["merges", "imported_contacts", "voyages"]):
+        if undoing.wrote(ship.db, target.id, ["merges", "imported_contacts", "voyages", "renames"]):
             raise InputError(f"Change {target.id} ({target.summary}) can only be undone whole.")
         everyone = subjects.people(ship.db, target.id)
         is_all = len(everyone) <= subjects.MOST_READ and selves.issuperset(everyone)

@@ -1,5 +1,6 @@
 """What the columns of a list of people mean. Imports and figures both go by this."""
 
+import re
 from collections.abc import Mapping
 from datetime import date
 from functools import cached_property, lru_cache, partial
@@ -50,6 +51,7 @@ _MEANINGS = {
     for field, names in FIELDS.items()
     for place, name in enumerate(names.split())
 }
+_SOMEONE_ELSES = re.compile(r"kin\b|contact|emergency|mate\b|partner|parent|guardian|spouse")
 _STATES = dict.fromkeys(["foodhandler", "vaccinated", "fullyvaccinated", "boosted"], True) | (
     dict.fromkeys(["nonfoodhandler", "notfoodhandler", "unvaccinated", "notvaccinated"], False)
 )
@@ -58,6 +60,8 @@ _STATES = dict.fromkeys(["foodhandler", "vaccinated", "fullyvaccinated", "booste
 @lru_cache(maxsize=4096)
 def _meaning(heading: str) -> tuple[str | None, bool, int]:
     """Its field, whether that is only so without a remark, and its place among the field's."""
+    if _SOMEONE_ELSES.search(folded(heading)):
+        return None, False, 0
     for has_remark, spelling in ((False, plain), (True, without_remark)):
         if found := _MEANINGS.get(spelling(folded(heading))):
             return found[0], has_remark, found[1]

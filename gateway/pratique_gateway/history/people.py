@@ -84,7 +84,7 @@ def people_called(ship: Ship, texts: Iterable[str]) -> list[int]:
 
 def _only_one_called(ship: Ship, text: str) -> int:
     people = People.of(Records.current(ship))
-    check_no_namesakes(ship, text)
+    check_no_namesakes(ship, [text])
     found = people.names.partly_called(text) if " #" not in text else []
     if len(found) > 1:
         raise InputError(f"{text!r} could be {people.described(found)}. Give the id.")
@@ -94,11 +94,13 @@ def _only_one_called(ship: Ship, text: str) -> int:
     return found[0]
 
 
-def check_no_namesakes(ship: Ship, text: str) -> None:
-    """Call it before taking a text that finds nobody for the id of someone new."""
-    people = People.of(Records.current(ship))
-    if len(found := people.called(text)) > 1:
-        raise InputError(f"{text!r} could be {people.described(found)}. Give the id.")
+def check_no_namesakes(ship: Ship, texts: list[str]) -> None:
+    """Call it before taking texts that find nobody for the ids of new people."""
+    asked = pl.Series(texts, dtype=pl.String)
+    for text in asked.filter(may_be_names(asked)):
+        people = People.of(Records.current(ship))
+        if len(found := people.called(text)) > 1:
+            raise InputError(f"{text!r} could be {people.described(found)}. Give the id.")
 
 
 def person_called(ship: Ship, text: str) -> int:

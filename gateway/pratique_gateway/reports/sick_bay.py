@@ -23,7 +23,7 @@ from pratique_gateway.situation.latest import latest
 from pratique_gateway.situation.orders import order_list
 from pratique_gateway.situation.person import personal_record
 from pratique_gateway.situation.status import status
-from pratique_gateway.store import changes, looks, news
+from pratique_gateway.store import looks, news
 from pratique_gateway.store.database import reading
 from pratique_gateway.vocabulary.names import name_words, searchable
 
@@ -147,7 +147,7 @@ def own_record(ship: Ship, now: int, code: str) -> Document:
         who, met = person_called(ship, code), person_summary(ship, code, None, None)
         return {
             "computed": iso_time(now),
-            "record": personal_record(ship, code),
+            "record": personal_record(ship, code, to_hand_over=True),
             "estimates": [
                 {"disease": profile.title, "probability": chance}
                 for profile in ship.profiles.values()
@@ -157,22 +157,6 @@ def own_record(ship: Ship, now: int, code: str) -> Document:
             "people_met": met["people"],
             "minutes": met["minutes"],
             "access": _access(ship, who),
-        }
-
-
-def change_log(ship: Ship, page: int) -> Document:
-    with reading(ship.db):
-        rows, place = paging(changes.latest(ship.db), page)
-        return place | {
-            "rows": [
-                vars(change)
-                | {
-                    "time": iso_time(change.time),
-                    "can_be_undone": not change.undone
-                    and changes.can_be_undone(ship.db, change.id),
-                }
-                for change in changes.log(ship.db, rows.stop)[rows]
-            ]
         }
 
 

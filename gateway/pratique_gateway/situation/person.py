@@ -8,14 +8,14 @@ from pratique_core import records
 from pratique_gateway.clock import ShipClock, date_text, to_date
 from pratique_gateway.disease.symptoms import symptoms_text
 from pratique_gateway.history.illnesses import episodes
-from pratique_gateway.history.people import FIELDS, PERSON, People, person_called
+from pratique_gateway.history.listing import field_of
+from pratique_gateway.history.people import PERSON, People, person_called
 from pratique_gateway.history.records import Records
 from pratique_gateway.ship import Ship
 from pratique_gateway.situation.coverage import report_text, undated_reports
 from pratique_gateway.situation.document import Document
 from pratique_gateway.store import changes, checkpoints, fleet, resolved, tables, undoing
 from pratique_gateway.store.database import reading
-from pratique_gateway.words import plain
 
 Row = dict[str, Any]
 _WITHHELD = "on record; ask the sick bay"
@@ -45,9 +45,8 @@ def personal_record(ship: Ship, code: str, to_hand_over: bool = False) -> Docume
 
 def _details(details: Row, to_hand_over: bool) -> dict[str, str]:
     """A column whose meaning we do not know may be notes, a cabin mate or a next of kin."""
-    known = {spelling for spellings in FIELDS.values() for spelling in spellings.split()}
     return {
-        name: _WITHHELD if to_hand_over and plain(name) not in known else text
+        name: _WITHHELD if to_hand_over and not field_of(name) else text
         for name, text in details.items()
         if text
     }

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Collection
 
-from pratique_gateway.store import changes, departures
+from pratique_gateway.store import changes, departures, renames
 from pratique_gateway.store.changes import AUTOMATIC, Change
 from pratique_gateway.store.database import Database
 from pratique_gateway.store.tables import TABLES, Table
@@ -44,6 +44,7 @@ def can_be_undone(db: Database, change: int) -> bool:
     others = [
         "acknowledgements",
         "imported_contacts",
+        "renames",
         f"(SELECT change FROM retractions WHERE kind IN ({kinds}))",
         "(SELECT change FROM clock_settings WHERE since >= 0)",  # not the zone that `init` gave
     ]
@@ -125,6 +126,7 @@ def set_undoes(db: Database, change: int, target: Change) -> None:
     db.execute(query, (target.id, " ".join(target.roles), change))
     for affected in filter(None, (target.id, target.takes_back)):
         departures.refresh_after(db, affected)
+        renames.swap_back(db, affected)
 
 
 def take_out(db: Database, change: int, target: int, people: Collection[int]) -> bool:

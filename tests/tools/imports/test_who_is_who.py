@@ -31,7 +31,8 @@ def test_namesakes_are_settled_by_cabin_or_birth_or_else_reported(clerk):
         assert "--add-people" not in why
     clerk.load("cases", f"name,cabin,onset / ana reyes,a1,{march(1)}")
     assert cases(clerk) == (3, 3)
-    assert "could be '1'" in clerk.refusal("record case 'Ana Reyes'")
+    for command in ("case", "embark"):
+        assert "could be '1'" in clerk.refusal(f"record {command} 'Ana Reyes'")
 
 
 def test_a_row_that_is_only_like_someone_is_not_advised_into_a_new_person(clerk):
@@ -63,6 +64,8 @@ def test_a_roster_gives_ids_to_those_who_were_known_by_name(clerk):
     assert (ill(clerk), cases(clerk)) == (["2"], (1, 3))
     clerk.run("undo")
     assert ill(clerk) == ["Ana Reyes #1"]
+    clerk.run("redo")
+    assert ill(clerk) == ["2"]
 
 
 def test_a_daily_list_adds_up_and_an_edited_row_is_the_same_person(clerk):
@@ -127,6 +130,8 @@ def test_a_turnaround_gives_each_voyage_its_own_people(clerk, has_ids):
     assert clerk.json("person 101" if has_ids else "person orr")["details"]["name"] == "Eve Orr"
     clerk.run("undo", "undo", "undo")
     assert clerk.json("person 101" if has_ids else "person fox")["details"]["name"] == "Al Fox"
+    clerk.run("redo")
+    assert clerk.json("person 101" if has_ids else "person orr")["details"]["name"] == "Eve Orr"
 
 
 def test_a_passenger_manifest_disembarks_no_crew(clerk):
