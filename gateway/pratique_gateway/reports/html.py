@@ -10,6 +10,7 @@ from pratique_gateway.reports import wording
 from pratique_gateway.reports.chart import epidemic_curve, what_if_charts
 from pratique_gateway.reports.sheet import declaration_sheet, report_sheet
 from pratique_gateway.situation.document import Document
+from pratique_gateway.situation.thresholds import once_a_group
 
 TEMPLATES = Path(__file__).with_name("templates")
 STYLES = Path(__file__).with_name("styles")
@@ -31,6 +32,7 @@ def environment(*more_templates: Path) -> Environment:
     )
     numbers = (wording.number, wording.percent, wording.limits, wording.short_date, ship_time)
     made.filters |= {f.__name__: f for f in numbers}
+    made.filters["once_a_group"] = once_a_group
     made.filters["words"] = lambda name: name.replace("_", " ")
     made.globals |= {
         "epidemic_curve": epidemic_curve,

@@ -8,8 +8,10 @@ from pratique_gateway.reports import wording
 from pratique_gateway.reports.wording import limits, number, percent, with_limits
 from pratique_gateway.situation.document import Document
 from pratique_gateway.situation.status import severity
+from pratique_gateway.situation.thresholds import once_a_group
 
 _WORST = 3
+_HALF_LINE = 44  # letters
 
 
 class Figure(NamedTuple):
@@ -33,6 +35,13 @@ class ReportSheet:
     sections: dict[str, list[Line]]
     advice: list[list[str]]
     footnote: str
+
+    @property
+    def length(self) -> int:
+        """About how many lines of half a page's width its sections take."""
+        lines = [line for said in self.sections.values() for line in said]
+        wrapped = sum(1 + len(line.text) // _HALF_LINE for line in lines)
+        return wrapped + 2 * (len(self.sections) + len(self.warnings) + len(self.advice))
 
 
 @dataclass(frozen=True)
@@ -59,18 +68,20 @@ def report_sheet(report: Document, utc_offset_s: int) -> ReportSheet:
     ]
     sections: dict[str, Iterable[Line | str | None]] = {
         "Source": [report["source_advice"] and Line(report["source_advice"], True)],
-        "Due": [*report["reports_due"], status["lines_note"]],
+        "Due": [*once_a_group(report["reports_due"]), status["lines_note"]],
         "Since yesterday": report["changes"] or ["Nothing has changed."],
         "Ahead": [_ahead(report)],
         "Beds": [_beds(name, beds) for name, beds in report["beds"].items()],
         "Worst places": [
             f"{place['name']}: {wording.ill_in(place)}"
             for place in report["berthing"][:_WORST]
-            if place["active_cases"] or round(place["expected_infected"] or 0)
+            if place["active_cases"]
         ],
         "Manning": _manning(report["manning"]),
         "In force": ["; ".join(measure["title"] for measure in report["measures_in_force"])],
-        report["question"]: report["answers"][report["phase"]],
+        report["phase"].capitalize(): [
+            " ".join([report["question"], *report["answers"][report["phase"]]])
+        ],
         "Orders": [report["reasons"].get("advice")] * (report["phase"] != "response"),
         "Trust": [
             f"{report['grade']}: {trust['meaning']}.",
@@ -108,8 +119,7 @@ def _tally(status: Document, estimate: Document | None) -> list[Figure]:
         unseen = Figure(
             "Not yet found",
             number(estimate["unseen"]["value"]),
-            f"{'estimated' if estimate['converged'] else 'roughly'}, {limits(estimate['unseen'])}"
-            f"; {number(estimate['infected']['value'])} infected in all",
+            f"{'estimated' if estimate['converged'] else 'roughly'}, {limits(estimate['unseen'])}",
         )
     else:
         unseen = Figure("Not yet found", wording.NO_FIGURE, "no estimate")
@@ -210,7 +220,7 @@ def declaration_sheet(declared: Document) -> DeclarationSheet:
             for g in it["groups"]
             for share in [percent(g["share"], 2)]
         ],
-        alerts=[alert for disease in declared["diseases"] for alert in disease["alerts"]],
+        alerts=once_a_group(alert for it in declared["diseases"] for alert in it["alerts"]),
         measures=[
             f"{m['kind'].replace('_', ' ').capitalize()} from {m['since']}"
             + (f" to {m['until']}" if m["until"] else ", still in force")

@@ -1,5 +1,7 @@
 """The reporting lines: shares of the passengers, or of the crew, who have been ill this voyage."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import polars as pl
@@ -10,6 +12,7 @@ from pratique_gateway.situation.counts import GROUP, Counts
 from pratique_gateway.situation.groups import Group
 
 EVERYONE = "people aboard"
+_BEFORE_THE_MEANING = re.compile(r" (?=At [\d.]+%: |That passed the )")
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,14 @@ class Crossing:
         if self.is_past:
             return f"That passed the {line:g}% line, but nobody fell ill in the last week."
         return f"At {line:g}%: {self.threshold.meaning}."
+
+
+def once_a_group(texts: Iterable[str]) -> list[str]:
+    """The crossings' texts, with a group's figures said once for all the lines that it crossed."""
+    meanings: dict[str, list[str]] = {}
+    for figures, *meaning in (_BEFORE_THE_MEANING.split(text, maxsplit=1) for text in texts):
+        meanings.setdefault(figures, []).extend(meaning)
+    return [" ".join([figures, *said]) for figures, said in meanings.items()]
 
 
 def by_role(counts: Counts) -> list[Group]:

@@ -98,7 +98,7 @@ def test_the_report_fits_one_sheet_and_has_the_figures_of_the_text(office, capta
     assert "10 ashore, 0 of them ill" in printed
     assert "short by 2. 7 fit and 10 aboard, of a complement of 12" in printed
     assert re.search(r"Isolation: 27 needed.*there are 35: (likely to|may) run short", printed)
-    assert printed.split("Worst places")[1].split()[:6] == ["Berth", "0:", "9", "ill", "of", "10,"]
+    assert printed.split("Worst places")[1].strip().startswith("Berth 0: 9 ill of 10")
 
 
 def test_the_declaration_is_the_commands_for_any_voyage(office, captain):

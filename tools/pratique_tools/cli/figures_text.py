@@ -10,6 +10,7 @@ from pratique_gateway.disease.profile import CLASSIFICATIONS
 from pratique_gateway.reports.sheet import declaration_sheet
 from pratique_gateway.reports.wording import NO_FIGURE, cases_now, percent
 from pratique_gateway.situation.status import severity
+from pratique_gateway.situation.thresholds import once_a_group
 from pratique_tools.cli.output import print_table, printable, results
 
 Document = dict[str, Any]
@@ -29,7 +30,7 @@ def _print_others(others: list[Document]) -> None:
     for other in sorted(others, key=severity, reverse=True):
         reason = other["warning_reason"] + cases_now(other)
         print_warning(f"{other['title']}:", other["warning_level"], reason)
-        for alert in other["alerts"]:
+        for alert in once_a_group(other["alerts"]):
             results.print(alert, style="red", soft_wrap=True)
 
 
@@ -48,7 +49,7 @@ def print_status(shown: Document, title: str, counted_from: str) -> None:
     if shown["voyage_start"]:
         name = "The voyage" if shown["voyage"] == shown["voyage_start"] else shown["voyage"]
         results.print(printable(f"{name} began on {shown['voyage_start']}."))
-    for alert in shown["alerts"]:
+    for alert in once_a_group(shown["alerts"]):
         results.print(alert, style="red", soft_wrap=True)
     if shown["lines_note"]:
         results.print(shown["lines_note"])
