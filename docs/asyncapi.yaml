@@ -266,17 +266,46 @@ channels:
     parameters: {ship: *ship, disease: *disease}
     messages:
       figures:
-        description: What `pratique status --json` prints for the whole ship. It names nobody.
+        description: |
+          What `pratique status --json` prints for the whole ship, less whatever is about fewer
+          than five people. A figure that is unknown or withheld is null, and `reasons` says why.
         payload:
           type: object
           required: [date, disease, population, at_risk, new_cases, active_cases, total_cases, ipr,
-                     attack_rate, cumulative_attack_rate, cfr, rt, warning_level, computed]
+                     attack_rate, cumulative_attack_rate, cfr, rt, warning_level, computed,
+                     voyage, ashore, by_role, deaths, alerts, other_diseases]
           properties:
             date: {type: string, format: date}
             computed: {type: string, format: date-time}
             ipr: &rate {type: [number, "null"], minimum: 0}
             attack_rate: *rate
             cumulative_attack_rate: *rate
+            voyage: {type: [string, "null"], description: Null before the first voyage.}
+            deaths: &figure {type: [integer, "null"], minimum: 0}
+            ashore:
+              type: object
+              description: Those who are ashore and still the ship's. `active_cases` above is aboard.
+              required: [people, active_cases]
+              properties: {people: *count, active_cases: *figure}
+            by_role:
+              type: array
+              description: Those who have been ill on the voyage, as the reporting lines count them.
+              items:
+                type: object
+                required: [group, population, ill, share]
+                properties:
+                  group: {enum: [crew, passengers, people aboard]}
+                  population: *figure
+                  ill: *count
+                  share: *rate
+            alerts: &crossed
+              {type: array, items: {type: string}, description: The lines that are crossed.}
+            other_diseases:
+              type: array
+              items:
+                type: object
+                required: [disease, title, warning_level, warning_reason, active_cases, alerts]
+                properties: {active_cases: *figure, alerts: *crossed}
 
   alerts:
     address: pratique/{ship}/alerts
@@ -290,9 +319,12 @@ channels:
           additionalProperties: false
           properties:
             id: {type: string}
-            kind: {type: string, examples: [threshold, conflicting_records, node_over_limit]}
+            kind: {type: string, examples: [threshold, withdrawn, conflicting_records, node_over_limit]}
             time: {type: string, format: date-time}
             text: {type: string}
+            withdraws:
+              type: string
+              description: With the kind `withdrawn`, the id of an alert that no longer stands.
 
   gatewayOnline:
     address: pratique/{ship}/gateway/online

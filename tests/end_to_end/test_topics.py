@@ -15,6 +15,7 @@ from harness import START, TOPICS, Worn, node_settings
 from pratique_core.circuit import Circuit
 from pratique_core.records import unpack_batch
 from pratique_gateway.actions.badges import Assign, Enrol
+from pratique_gateway.actions.medical import Override
 from pratique_gateway.actions.node_settings import SetNodeSettings
 from pratique_gateway.actions.silence import OrderSilence
 from pratique_gateway.broker.mosquitto import HOST, LocalBroker
@@ -119,6 +120,16 @@ def test_real_traffic_is_as_documented_and_all_that_is_documented_occurs(deck, b
     assert {kind_of(topic, payload) for topic, payload in deck.heard if payload} == {
         (name, kind) for name, channel in CHANNELS.items() for kind in channel["messages"]
     }
+
+
+def test_an_alert_that_is_withdrawn_is_named_by_its_withdrawal(deck, bench):
+    for classification, heard in (("confirmed", b"threshold"), ("none", b"withdraws")):
+        bench.do(Override(people=["ann"], classification=classification, reason="a slip"))
+        deck.until(lambda heard=heard: deck.has("alerts", heard))
+    sent = [(topic, payload) for topic, payload in deck.heard if topic.endswith("alerts")]
+    raised, withdrawal = (json.loads(payload) for _, payload in sent)
+    assert (withdrawal["kind"], withdrawal["withdraws"]) == ("withdrawn", raised["id"])
+    assert kind_of(*sent[1]) == ("alerts", "alert")
 
 
 def test_after_malformed_messages_the_next_good_one_is_stored(deck, bench):

@@ -1,5 +1,7 @@
 """One alert stands for each reporting line that is crossed."""
 
+from pathlib import Path
+
 import pytest
 
 from office import Office
@@ -7,7 +9,10 @@ from pratique_gateway.reports.bridge import orders
 from pratique_gateway.ship import Ship
 from pratique_gateway.situation.alerts import raise_due_alerts
 from pratique_gateway.store import alerts
+from pratique_gateway.store.alerts import Alert
 from pratique_tools.cli.options import now
+
+OLD_KEY = "threshold/20520/norovirus/people aboard/0.02"
 
 
 @pytest.fixture
@@ -43,3 +48,13 @@ def test_a_corrected_voyage_keeps_its_alerts_and_the_next_leaves_them_standing(o
     assert after(office, "voyage Fjords --on 2026-03-20") == raised
     standing, _ = after(office, "record override p0 --class none --reason x --on 2026-03-12")
     assert standing == []
+
+
+def test_the_alerts_of_a_released_ship_are_not_raised_again(office):
+    with Ship(office.folder) as ship:
+        schema = Path(alerts.__file__).with_name("schema") / "2" / "alerts.sql"
+        office.run("voyage Baltic --on 2026-03-08", "record case p0 --on 2026-03-12")
+        alerts.add(ship.db, Alert(OLD_KEY, "threshold", "as release 0.1.0 stored it", 0))
+        ship.db.execute("UPDATE" + schema.read_text().partition("UPDATE")[2])
+    standing, published = after(office)
+    assert standing == [alert.key for alert in published] == [OLD_KEY]

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 SMALLEST_GROUP = 5
 _FEW = SMALLEST_GROUP - 1
 _ROUNDING = 1e-7
+_ROWS_AT_ONCE = 200
 
 Ints = NDArray[np.int64]
 
@@ -61,12 +62,15 @@ def _exposed(groups: Ints, earlier: Ints, people: Ints) -> list[int]:
     everyone = np.repeat(small, people[small])
     their_groups, their_q = groups[everyone], q[everyone]
 
-    def fails(cell: int) -> bool:
-        row = np.abs((their_groups == groups[cell]) / sizes[cell] + their_q @ q[cell])
-        return bool(np.sort(row)[-_FEW:].sum() >= 1 - _ROUNDING)
+    def fail(cells: Ints) -> Ints:
+        means = (their_groups == groups[cells, None]) / sizes[cells, None]
+        rows = np.sort(np.abs(means + q[cells] @ their_q.T))
+        return cells[rows[:, -_FEW:].sum(axis=1) >= 1 - _ROUNDING]
 
-    doubtful = small[at_most >= 1 - _ROUNDING].tolist()
-    return sorted(filter(fails, doubtful), key=lambda cell: (sizes[cell], people[cell]))
+    doubtful = small[at_most >= 1 - _ROUNDING]
+    batches = np.array_split(doubtful, 1 + len(doubtful) // _ROWS_AT_ONCE)
+    failed = np.concatenate([fail(cells) for cells in batches]).tolist()
+    return sorted(failed, key=lambda cell: (sizes[cell], people[cell]))
 
 
 def _beyond_the_groups(groups: Ints, earlier: Ints, people: Ints) -> NDArray[np.float64]:

@@ -13,6 +13,7 @@ from pratique_gateway.disease.profile import Profile
 from pratique_gateway.history.exposures import port_calls
 from pratique_gateway.history.history import History
 from pratique_gateway.reports.answers import phase_answers, source_advice
+from pratique_gateway.reports.wording import number
 from pratique_gateway.ship import Ship
 from pratique_gateway.situation import privacy
 from pratique_gateway.situation.command import phase_at, preferences
@@ -21,13 +22,19 @@ from pratique_gateway.situation.document import Document
 from pratique_gateway.situation.latest import dated
 from pratique_gateway.situation.places import berthing, manning
 from pratique_gateway.situation.quality import quality
-from pratique_gateway.situation.status import curve, out_of_date, status
+from pratique_gateway.situation.status import curve, out_of_date, status, warning
 from pratique_gateway.store.database import reading
 from pratique_gateway.store.estimates import Estimate
 from pratique_gateway.store.tables import PHASE_CHANGES
 
 ORDERS_ADVISED = 3
 _BUSIEST_PLACES = 10
+_FOLLOWED = {
+    "warning_level": "The warning level",
+    "active_cases": "Current cases",
+    "deaths": "Deaths",
+    "population": "People aboard",
+}
 _RAISED = ("high", "medium")
 _WORTH_HEEDING = 0.002  # prevalence in a port
 
@@ -112,12 +119,12 @@ def daily_report(
         return report | {"answers": phase_answers(counts, time, report)}
 
 
-def _aged(ship: Ship, warning: Document, days_old: int) -> Document:
+def _aged(ship: Ship, warned: Document, days_old: int) -> Document:
     """An old warning still stands as one, but an old all-clear does not."""
-    if warning["warning_level"] != "low" or days_old <= preferences(ship).stale_days:
-        return warning
+    if warned["warning_level"] != "low" or days_old <= preferences(ship).stale_days:
+        return warned
     why = f"Nothing has been recorded for {in_days(days_old)}."
-    return warning | {"warning_level": "unknown", "warning_reason": why}
+    return warned | {"warning_level": "unknown", "warning_reason": why}
 
 
 def _of_the_whole_ship(estimate: Document) -> Document:
@@ -137,20 +144,12 @@ def _berthing(counts: Counts, estimate: Estimate | None) -> list[Document]:
 
 
 def _changes(history: History, today: Document, yesterday: Document) -> list[str]:
-    ship, day, said = history.ship, history.day, []
-    if today["warning_level"] != yesterday["warning_level"]:
-        said.append(
-            f"The warning level went from {yesterday['warning_level']} to {today['warning_level']}."
-        )
-    for key, what in (
-        ("active_cases", "Current cases"),
-        ("deaths", "Deaths"),
-        ("population", "People aboard"),
-    ):
-        before, after = yesterday[key], today[key]
-        if None not in (before, after) and before != after:
-            said.append(f"{what} went from {before:,} to {after:,}.")
-    clock, orders = ship.clock(), history.orders.filter(disease=today["disease"])
+    ship, day = history.ship, history.day
+    said = _went(today, yesterday)
+    for other in today["other_diseases"]:
+        then = warning(History.of(ship, day - 1), ship.profiles[other["disease"]])
+        said += [f"{other['title']}: {it[0].lower()}{it[1:]}" for it in _went(other, then)]
+    clock, orders = ship.clock(), history.orders
     span = clock.start_of(day), clock.start_of(day + 1) - 1
     for column, verb in (("since", "Ordered"), ("ended", "Ended")):
         tally = (
@@ -167,6 +166,18 @@ def _changes(history: History, today: Document, yesterday: Document) -> list[str
         ship.ledger[PHASE_CHANGES].filter(pl.col("since").is_between(*span)).sort("since")["phase"]
     )
     return said + [f"The phase became {phase}." for phase in moved.tail(1)]
+
+
+def _went(today: Document, yesterday: Document) -> list[str]:
+    def written(figure: int | str) -> str:
+        return figure if isinstance(figure, str) else number(figure)
+
+    return [
+        f"{what} went from {written(before)} to {written(after)}."
+        for key, what in _FOLLOWED.items()
+        for before, after in [(yesterday.get(key), today.get(key))]
+        if before is not None and after is not None and before != after
+    ]
 
 
 def _before_arrival(ship: Ship, time: int) -> list[str]:
@@ -237,7 +248,7 @@ def _exposed_ashore(counts: Counts, until: int) -> bool:
 
 
 def _proposal(counts: Counts, time: int, report: Document, ashore: bool) -> Document | None:
-    orders_stand = len(counts.history.standing_orders(time).filter(disease=counts.profile.name)) > 0
+    orders_stand = len(counts.history.standing_orders(time)) > 0
     # The phase is the whole ship's, so the worst of the watched diseases decides it.
     levels = [it["warning_level"] for it in (report, *report["other_diseases"])]
     level = next((worst for worst in _RAISED if worst in levels), report["warning_level"])

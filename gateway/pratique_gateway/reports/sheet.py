@@ -179,7 +179,7 @@ def _manning(centres: list[Document]) -> list[Line | str]:
         f"{_strength(whole)}. Work centres that are short: {number(len(short))} of "
         f"{number(len(centres))}" + f"; {number(at_risk)} more could be" * bool(at_risk) + ".",
         *(
-            Line(f"{c['name']}: {wording.short_by(c)}. {_strength(c)}.", True)
+            Line(f"{c['name']}: {_strength(c)}: {wording.short_by(c)}.", True)
             for c in short[:_WORST]
         ),
     ]

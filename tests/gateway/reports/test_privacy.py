@@ -109,10 +109,11 @@ def test_no_sum_or_difference_of_what_the_bridge_sees_is_about_a_few(tmp_path, s
             }
             for grouping in (privacy.berths, privacy.work_centres)
         )
-    roles = {
-        group: {row[0] for row in rows if row[1] and group.startswith(row[1])}
-        for group in ("crew", "passengers")
-    } | {"people aboard": set(everyone)}
+        listed = history.people.field("role", history.day).rows()
+        roles = {
+            group: {history.people.codes[who] for who, role in listed if role == group}
+            for group in ("crew", "passengers")
+        } | {"people aboard": set(everyone)}
     # Each figure, with the people whom it is over.
     today = [(it["active_cases"], berths[it["name"]]) for it in report["berthing"]]
     today += [(it["aboard"] - it["fit"], centres[it["name"]]) for it in report["manning"]]

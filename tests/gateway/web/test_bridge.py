@@ -73,6 +73,8 @@ def test_bare_commands_lead_with_the_worst_disease_and_give_the_others(office):
         others = {it["disease"]: len(it["alerts"]) for it in shown["other_diseases"]}
         assert others == {"influenza": 0, "covid19": 2}
         assert "COVID-19: 3 of 60 crew" in office.run(command)
+    changes = office.json("report --disease influenza")["changes"]
+    assert "Gastroenteritis: current cases went from 9 to 21." in changes
     assert office.run("status --disease influenza").startswith("Gastroenteritis: HIGH")
 
 
@@ -80,7 +82,7 @@ def test_bare_commands_lead_with_the_worst_disease_and_give_the_others(office):
 @pytest.mark.parametrize("view", VIEWS)
 def test_every_view_leads_with_the_worst_level(captain, view, query):
     captain.goto(view + query)
-    first = captain.locator("main [data-level]").first
+    first = captain.locator("main [data-level]:not(.alert)").first
     expect(first).to_have_attribute("data-level", "high")
     expect(captain.locator("main")).to_contain_text("21 cases in the last week")
     expect(captain.locator("main")).to_contain_text("COVID-19: 3 of 60 crew")
@@ -96,7 +98,7 @@ def test_the_report_fits_one_sheet_and_has_the_figures_of_the_text(office, capta
     printed = captain.locator(".sheet").inner_text()
     assert figures(printed) == figures(office.run("report"))
     assert "10 ashore, 0 of them ill" in printed
-    assert "short by 2. 7 fit and 10 aboard, of a complement of 12" in printed
+    assert "7 fit and 10 aboard, of a complement of 12: short by 2" in printed
     assert re.search(r"Isolation: 27 needed.*there are 35: (likely to|may) run short", printed)
     assert printed.split("Worst places")[1].strip().startswith("Berth 0: 9 ill of 10")
 

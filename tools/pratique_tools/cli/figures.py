@@ -29,15 +29,13 @@ ShownDiseaseOption = Annotated[
 ]
 
 
-def counts_for(
-    ship: "Ship",
-    disease: str | None,
-    on: str | None,
-) -> "Counts":
+def counts_for(ship: "Ship", disease: str | None, on: str | None, worst: bool = False) -> "Counts":
+    """With no disease named, of the ship's first, or of the one whose level is `worst`."""
     from pratique_gateway.situation.counts import Counts
+    from pratique_gateway.situation.status import profile_on_show
 
-    profile = ship.profile(disease)
-    return Counts(history_for(ship, on), profile)
+    history = history_for(ship, on)
+    return Counts(history, profile_on_show(history, disease) if worst else ship.profile(disease))
 
 
 @app.command()

@@ -6,13 +6,12 @@ from typing import Annotated
 import typer
 
 from pratique_gateway.errors import InputError
-from pratique_tools.cli.figures import ShownDiseaseOption
+from pratique_tools.cli.figures import ShownDiseaseOption, counts_for
 from pratique_tools.cli.options import (
     HERE,
     DiseaseOption,
     OnOption,
     ShipOption,
-    history_for,
     now,
     open_ship,
     parse_day,
@@ -44,15 +43,14 @@ def report(
         return
     from pratique_gateway.reports.daily import daily_report
     from pratique_gateway.situation.latest import current_estimates
-    from pratique_gateway.situation.status import profile_on_show
     from pratique_tools.cli.report_text import print_report
 
     if output and output.suffix.lower() not in (".html", ".htm", ""):
         raise InputError(f"{output}: the report is HTML, so name an .html file.")
     with open_ship(folder) as ship, notices.status("Weighing the evidence"):
         utc_offset_s = ship.clock().utc_offset_s(now(ship))
-        history = history_for(ship, on)
-        profile, day = profile_on_show(history, disease), history.day
+        counts = counts_for(ship, disease, on, worst=True)
+        profile, day = counts.profile, counts.day
         people, outlook = current_estimates(ship, profile, day, now(ship))
         shown = daily_report(ship, profile, day, now(ship), people, outlook, on is None)
     if output:
@@ -82,7 +80,7 @@ def whatif(
         int | None, typer.Option(min=1, help="How far ahead.", show_default="14")
     ] = None,
     on: OnOption = None,
-    disease: DiseaseOption = None,
+    disease: ShownDiseaseOption = None,
     folder: ShipOption = HERE,
     as_json: JsonOption = False,
 ) -> None:
@@ -92,20 +90,21 @@ def whatif(
     from pratique_gateway.words import choose
     from pratique_tools.cli.report_text import print_advice, print_what_if
 
-    with inferring(folder, disease, on) as inference:
+    with inferring(folder, disease, on, worst=True) as inference:
         first, known = parse_day(inference.counts.ship, since), inference.counts.profile.measures
         names = [choose(name, known, "measure") for name in parse_list(measure)]
         if since and not names:
             raise InputError("--since asks what an order would have done. Name it with --measure.")
         if standing := [name for name in names if name in inference.records.measures_since]:
             notices.print(f"Already in force, and so in the baseline: {', '.join(standing)}.")
-        shown = compare(inference, names, days or DAYS, first)
+        profile = inference.counts.profile
+        shown = compare(inference, names, days or DAYS, first) | {"disease": profile.name}
         if not names:
             shown["advice"] = ranked(inference, days or DAYS)
     if as_json:
         print_json(shown)
         return
-    print_what_if(shown)
+    print_what_if(shown, profile.title)
     if not names:
         print_advice(shown["advice"], days or DAYS)
 

@@ -58,10 +58,9 @@ def print_advice(advice: list[Document], days: int) -> None:
     _print_orders([[it["name"], *advice_cells(it)] for it in advice], days)
 
 
-def print_what_if(shown: Document) -> None:
-    results.print(
-        f"Infections from {shown['from']} to {shown['to']}, with 90% limits", style="bold"
-    )
+def print_what_if(shown: Document, title: str) -> None:
+    period = f"from {shown['from']} to {shown['to']}"
+    results.print(f"{title}: infections {period}, with 90% limits", style="bold")
     labels = {"baseline": "as things are"}
     if shown["measures"]:
         labels |= {

@@ -49,7 +49,8 @@ def report_scenario(
         from pratique_gateway.reports.scenarios.live import live_report
 
         with open_ship(folder) as ship, notices.status("Weighing the evidence"):
-            report = live_report(scenario, counts_for(ship, disease, on), now(ship), on is None)
+            counts = counts_for(ship, disease, on, worst=True)
+            report = live_report(scenario, counts, now(ship), on is None)
     elif on or disease:
         raise InputError("--on and --disease are about a ship. Add --live.")
     else:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from pratique_tools.cli.figures import counts_for
-from pratique_tools.cli.options import HERE, DiseaseOption, OnOption, ShipOption, open_ship
+from pratique_tools.cli.options import HERE, DiseaseOption, OnOption, ShipOption, look_at, open_ship
 from pratique_tools.cli.output import JsonOption, notices, percent, print_json, print_table, results
 
 if TYPE_CHECKING:
@@ -20,11 +20,13 @@ _SHOWN = 25
 
 
 @contextmanager
-def inferring(folder: Path, disease: str | None, on: str | None) -> Iterator["Inference"]:
+def inferring(
+    folder: Path, disease: str | None, on: str | None, worst: bool = False
+) -> Iterator["Inference"]:
     from pratique_gateway.situation.inference import Inference
 
     with open_ship(folder) as ship, notices.status("Weighing the evidence"):
-        inference = Inference(counts_for(ship, disease, on))
+        inference = Inference(counts_for(ship, disease, on, worst))
         yield inference
         if "posterior" in vars(inference) and not inference.posterior.converged:
             notices.print("The inference did not settle. Trust the order more than the figures.")
@@ -61,6 +63,7 @@ def rank(
     from pratique_gateway.situation.ranking import Ranking
 
     with inferring(folder, disease, on) as inference:
+        look_at(inference.counts.ship, "the list of people")
         ranking = Ranking(inference)
         people = ranking.describe(ranking.by_probability()[: top or (None if as_json else _SHOWN)])
         infected, unseen = inference.posterior.number_infected, inference.posterior.number_unseen
@@ -100,6 +103,7 @@ def plan(
         chosen = np.empty(0, int) if only_quarantine else ranking.to_test(budget, kind)
         to_test = ranking.describe(chosen)
         to_quarantine = ranking.describe(ranking.to_quarantine(quarantine, chosen, kind))
+        look_at(counts.ship, "the test list")
     if as_json:
         lists = {"test": to_test, "quarantine": to_quarantine}
         print_json([p | {"action": action} for action, people in lists.items() for p in people])
@@ -127,6 +131,7 @@ def trace(
         ranking = Ranking(inference)
         if code:
             who = person_called(inference.counts.ship, code)
+            look_at(inference.counts.ship, "likely sources", code)
             mates = ranking.describe(ranking.berth_mates(who))
             found: dict[str, Any] = ranking.trace(who) | {"berth_mates": mates}
         else:
