@@ -71,7 +71,7 @@ def test_a_close_contact_of_a_case_comes_next_and_is_told_why(office):
     assert len(ranked) == 40
     assert [row["id"] for row in ranked[:2]] == ["id-00", "id-10"]
     assert "positive pcr test on 6 Mar" in ranked[0]["reasons"]
-    assert ranked[1]["reasons"][0] == "200 min with a confirmed case on 4 Mar and 1 other day"
+    assert ranked[1]["reasons"][0] == "200 min with a known case on 4 Mar and 1 other day"
     assert office.json("trace id-00")["onward"][0]["id"] == "id-10"
     assert next(iter(office.json("trace")["cabin"])) == "B0"
 
@@ -116,9 +116,9 @@ def test_with_no_contacts_at_all_berth_mates_still_stand_out(office):
 def test_with_no_contacts_a_case_and_its_berth_mates_name_each_other(office):
     office.run("undo 3", f"record case id-01 --on {march(7)}")
     why = {row["id"]: row["reasons"] for row in office.json("rank")}
-    assert why["id-05"][0] == "shares berthing B0 with 2 confirmed cases"
-    assert "shares berthing B0 with a confirmed case" in why["id-01"]
-    assert "works in W0 with a confirmed case" in why["id-20"]
+    assert why["id-05"][0] == "shares berthing B0 with 2 known cases"
+    assert "shares berthing B0 with a known case" in why["id-01"]
+    assert "works in W0 with a known case" in why["id-20"]
     assert all("no known exposure" not in why[code] for code in ("id-01", "id-05", "id-20"))
     mates = office.json("trace id-00")["berth_mates"]
     assert sorted(row["id"] for row in mates) == [f"id-{n:02}" for n in range(1, 8)]

@@ -24,7 +24,8 @@ def office(tmp_path):
 
 def after(office, *commands):
     """The keys of the alerts that stand, and all that there is to publish."""
-    office.run(*commands)
+    for command in commands:
+        office.run(command)
     with Ship(office.folder) as ship:
         raise_due_alerts(ship, now(ship))
         standing = [alert["key"] for alert in orders(ship, None, now(ship))["alerts"]]

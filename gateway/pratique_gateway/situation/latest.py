@@ -39,7 +39,7 @@ def dated(estimate: Estimate) -> Document:
 
 
 def headlines(estimate: Estimate | None, day: int) -> Document | None:
-    """To stand beside the confirmed figures of `day`, if it is that day's or the day before's."""
+    """To stand beside the counted figures of `day`, if it is that day's or the day before's."""
     if estimate is None or "reason" in estimate.document or not 0 <= day - estimate.covers.day <= 1:
         return None
     return dated(estimate) | {name: estimate.document[name] for name in _HEADLINES}

@@ -121,7 +121,7 @@ def _costs(folder: Path, crew: int, passengers: int) -> dict[str, tuple[float, f
         if what == "status":
             _check(files / "answers.json", json.loads(runs[0].printed))
     views: dict[str, Callable[[Ship, int], object]] = {
-        "Situation": lambda ship, now: bridge.situation(ship, ship.profile(None), now),
+        "Situation": lambda ship, now: bridge.situation(ship, None, now),
         "Today": lambda ship, now: sick_bay.today(ship, ship.profile(None), now, 1),
         "People": lambda ship, now: sick_bay.people(ship, ship.profile(None), now, "c1", 1),
     }

@@ -98,7 +98,8 @@ def whatif(
         if standing := [name for name in names if name in inference.records.measures_since]:
             notices.print(f"Already in force, and so in the baseline: {', '.join(standing)}.")
         profile = inference.counts.profile
-        shown = compare(inference, names, days or DAYS, first) | {"disease": profile.name}
+        shown = compare(inference, names, days or DAYS, first)
+        shown["disease"] = profile.name
         if not names:
             shown["advice"] = ranked(inference, days or DAYS)
     if as_json:

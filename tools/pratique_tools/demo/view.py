@@ -44,7 +44,7 @@ def voyage(days: list[dict[str, Any]], infected: list[int], height: int = 10_000
         show_edge=False,
         pad_edge=False,
         collapse_padding=True,
-        caption="█ confirmed   ░ infected but not confirmed, which only the simulator knows",
+        caption="█ counted   ░ infected but not counted, which only the simulator knows",
     )
     table.add_column("date", no_wrap=True)
     for heading in ("new\ncases", "active\ncases", "IPR", "attack\nrate", "total\nattack"):
@@ -54,7 +54,7 @@ def voyage(days: list[dict[str, Any]], infected: list[int], height: int = 10_000
     table.add_column(width=_BAR_WIDTH)
     scale = _BAR_WIDTH / max(_BAR_WIDTH, *infected, *(day["active_cases"] for day in days))
     for day, truth in list(zip(days, infected, strict=True))[-max(1, height - 10) :]:
-        confirmed, expected = round(day["active_cases"] * scale), day["badges"]["expected_infected"]
+        counted, expected = round(day["active_cases"] * scale), day["badges"]["expected_infected"]
         table.add_row(
             day["date"][5:],
             str(day["new_cases"]),
@@ -62,9 +62,7 @@ def voyage(days: list[dict[str, Any]], infected: list[int], height: int = 10_000
             *(percent(day[rate]) for rate in ("ipr", "attack_rate", "cumulative_attack_rate")),
             "-" if expected is None else f"{expected:.1f}",
             str(truth),
-            Text.assemble(
-                ("█" * confirmed, "red"), ("░" * (round(truth * scale) - confirmed), "dim")
-            ),
+            Text.assemble(("█" * counted, "red"), ("░" * (round(truth * scale) - counted), "dim")),
         )
     return table
 
