@@ -86,3 +86,8 @@ class ShipClock:
         """The first moment at which the ship's date is `day` or later."""
         midnights = np.maximum(day * DAY_S - self._offset, self._since)
         return int(midnights[self.days(midnights) >= day].min())
+
+    def end_of(self, day: int) -> int:
+        """The last moment at which the ship's date is `day` or earlier."""
+        ends = np.concatenate([(day + 1) * DAY_S - self._offset, self._since[1:]]) - 1
+        return int(ends[self.days(ends) <= day].max())

@@ -125,3 +125,9 @@ def test_an_undated_case_is_not_part_of_a_later_voyages_illness(liner):
     liner.at("03-08 12:00").turn_round()
     assert liner.status("total_cases") == (0,)
     assert liner.status("total_cases", options="--voyage One") == (1,)
+
+
+def test_an_illness_that_began_ashore_and_lingers_is_the_voyages_that_it_joins(liner):
+    liner.at("03-08 12:00").turn_round()
+    liner.run("record test Q1 --result positive", "record symptom Q1 -s vomiting --on 2026-03-04")
+    assert liner.status("active_cases", "total_cases", "imported_cases") == (1, 1, 1)

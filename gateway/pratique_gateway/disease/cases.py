@@ -36,13 +36,13 @@ def find_episodes(profile: Profile, findings: Findings) -> pl.DataFrame:
     Its columns are `person`; `day` and `time` of onset (failing that, of the first test; null if
     unknown); `classification`; `counted`; `imported`; `symptoms`; `was_ill`, which a positive test
     alone does not show; the first `change` that listed it; `last_day` as a current case, unless
-    the illness lingers; `admitted`, `died` and `death_day`.
+    the illness lingers; `admitted`, `has_ended`, `died` and `death_day`.
     """
     reports = daily_symptoms(profile, findings.symptoms)
     evidence = _overridden(_evidence(profile, findings, reports), findings.overrides, profile)
     counted = rank >= _RANKS[profile.cases.counted_from]
     cases = _date_by_symptoms(_group(evidence.filter(counted), profile.episode_days), reports)
-    lesser = _group(evidence.filter(~counted), profile.case_days)
+    lesser = _date_by_symptoms(_group(evidence.filter(~counted), profile.case_days), reports)
     absorbed = lesser.join(cases.select("person", began="day"), on="person").filter(
         ((day - pl.col("began")).abs() < profile.case_days).fill_null(True)
     )
@@ -214,6 +214,7 @@ def _with_outcomes(
         .group_by("episode")
         .agg(
             admitted=(outcome == "hospitalised").any(),
+            has_ended=(outcome != "hospitalised").any(),
             died=(outcome == "died").any(),
             death_day=ended.filter(outcome == "died").min(),
             recovered=ended.filter(outcome == "recovered").min(),
@@ -226,7 +227,7 @@ def _with_outcomes(
     return (
         episodes.join(endings, on="episode", how="left")
         .with_columns(
-            pl.col("admitted").fill_null(False),
+            pl.col("admitted", "has_ended").fill_null(False),
             died=died,
             death_day=pl.when(died).then("death_day"),
         )

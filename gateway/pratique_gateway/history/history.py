@@ -46,8 +46,7 @@ class History:
 
     def time(self, now: int) -> int:
         """Now, or the end of the day if that is past."""
-        clock = self.ship.clock()
-        return now if clock.day(now) <= self.day else clock.start_of(self.day + 1) - 1
+        return min(now, self.ship.clock().end_of(self.day))
 
     @cached_property
     def whereabouts(self) -> pl.DataFrame:
@@ -159,7 +158,7 @@ class History:
         clock, start = self.ship.clock(), self.voyage.start
         began = pl.lit(None if start is None else clock.start_of(start))
         return self.orders.filter(
-            pl.col("since") < clock.start_of(self.day + 1),
+            pl.col("since") <= clock.end_of(self.day),
             (pl.col("ended") > began).fill_null(True),
         )
 

@@ -21,14 +21,15 @@ from pratique_gateway.store.tables import ILLNESSES, OUTCOMES, OVERRIDES, TESTS
 _OTHER_ILLNESS_DAYS = 3
 
 day, person, outcome = pl.col("day"), pl.col("person"), pl.col("outcome")
-sign, recovered = pl.col("sign"), pl.col("recovered")
+recovered = pl.col("recovered")
 
 
 def episodes(records: Records, profile: Profile, voyage: Voyage | None = None) -> pl.DataFrame:
     """See `find_episodes`. An illness that began before its person came aboard is imported.
 
-    If they were still ill as they embarked, `boarded` is that day. Given a voyage, it leaves out
+    If they were ill at any time after they embarked, `boarded` is that day. Given a voyage, it leaves out
     the undated cases of earlier ones, which must not be taken for part of a later illness.
+    `first` and `last` list the spells for which its signs keep it current.
     """
 
     since_change = voyage.started_by if voyage else 0
@@ -39,13 +40,20 @@ def episodes(records: Records, profile: Profile, voyage: Voyage | None = None) -
         )
         listed = listed.filter(day.is_not_null() | (pl.col("change") >= since_change))
         found = find_episodes(profile, Findings(listed, records.symptoms, *others))
+        spells = _lingering(records, profile, found).group_by("person", "day").agg("first", "last")
+        found = found.join(spells, ["person", "day"], "left", maintain_order="left")
         embarked = pl.col("embarked")
+        ill_until = pl.max_horizontal(
+            "last_day",
+            pl.col("last").list.max(),
+            pl.when("admitted", ~pl.col("has_ended")).then(day + LONGEST_ILLNESS_DAYS),
+        )
         arrivals = (
             found.join(stays(records), on="person")
             .with_columns(
                 local=(embarked < day).fill_null(True),
                 is_aboard=overlaps(day, day - 1),
-                boarded=pl.when(embarked.is_between(day, "last_day")).then(embarked),
+                boarded=pl.when(embarked.is_between(day, ill_until)).then(embarked),
             )
             .group_by("person", "day")
             .agg(pl.col("local", "is_aboard").any(), pl.min("boarded"))
@@ -94,37 +102,38 @@ def episodes_on(
     has_begun = day <= on
     is_latest = day.eq_missing(day.filter(has_begun).max().over("person"))
     is_alive = ~pl.col("died") | (pl.col("death_day") >= on).fill_null(False)
-    lasts = person.is_in(_lingering(records, profile, found, on).implode()) | (
-        pl.col("admitted") & person.is_in(beds.implode())
-    )
+    spells = found.select("person", "day", "first", "last").explode("first", "last")
+    lingers = spells.filter(pl.lit(on).is_between("first", "last"))["person"]
+    lasts = person.is_in(lingers.implode()) | (pl.col("admitted") & person.is_in(beds.implode()))
     is_current = (has_begun & (pl.col("last_day") >= on)) | (is_latest & is_alive & lasts)
-    return found.with_columns(is_current=is_current.fill_null(False))
+    return found.with_columns(is_current=is_current.fill_null(False)).drop("first", "last")
 
 
-def _lingering(records: Records, profile: Profile, found: pl.DataFrame, on: int) -> pl.Series:
-    """Whose latest episode showed itself on that day or the day before.
+def _lingering(records: Records, profile: Profile, found: pl.DataFrame) -> pl.DataFrame:
+    """For each sign that an episode gave, the `first` and `last` day that it keeps it current.
 
     After a recovery, only a later symptom does: a test may stay positive for weeks.
     """
-    lately = day.is_between(on - 1, on)
-    felt = symptom_days(records, profile).filter(lately)
-    shown = records.about(TESTS, profile).filter(lately, result="positive")
+    shown = records.about(TESTS, profile).filter(result="positive")
     signs = pl.concat(
         [
-            felt.select("person", "meets", sign="day", is_felt=True),
-            shown.select("person", meets=False, sign="day", is_felt=False),
+            symptom_days(records, profile).select("person", "meets", first="day", is_felt=True),
+            shown.select("person", meets=False, first="day", is_felt=False),
         ]
     )
-    onsets = found.filter(day <= on).group_by("person").agg(day.max())
-    recoveries = _last_recoveries(records.about(OUTCOMES, profile), on)
-    age, usual = sign - day, profile.case_days + LINGERING_DAYS
+    first, usual = pl.col("first"), profile.case_days + LINGERING_DAYS
+    longest = pl.when("meets").then(profile.episode_days).otherwise(usual)
+    recoveries = records.about(OUTCOMES, profile).filter(outcome="recovered")
+    ends_it = recovered >= pl.when("is_felt").then(first).otherwise(day)
     return (
-        signs.join(onsets, on="person")
-        .join(recoveries, on="person", how="left")
-        .filter(
-            age.is_between(0, pl.when("meets").then(profile.episode_days).otherwise(usual) - 1),
-            (recovered < day).fill_null(True) | (pl.col("is_felt") & (sign > recovered)),
-        )["person"]
+        signs.join(found.select("person", "day"), on="person")
+        .filter(first >= day)
+        .filter(day == day.max().over("person", "first"), first - day < longest)
+        .join(recoveries.select("person", recovered="day"), on="person", how="left")
+        .group_by("person", "day", "first", "is_felt")
+        .agg(recovered.filter(ends_it).min())
+        .select("person", "day", "first", last=pl.min_horizontal(first + 1, recovered - 1))
+        .filter(pl.col("last") >= first)
     )
 
 
