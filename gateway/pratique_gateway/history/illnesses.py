@@ -27,9 +27,9 @@ recovered = pl.col("recovered")
 def episodes(records: Records, profile: Profile, voyage: Voyage | None = None) -> pl.DataFrame:
     """See `find_episodes`. An illness that began before its person came aboard is imported.
 
-    If they were ill at any time after they embarked, `boarded` is that day. Given a voyage, it leaves out
-    the undated cases of earlier ones, which must not be taken for part of a later illness.
-    `first` and `last` list the spells for which its signs keep it current.
+    If they were ill at any time after they embarked, `boarded` is that day. `first` and `last`
+    list the spells for which its signs keep it current. Given a voyage, it leaves out the undated
+    cases of earlier ones, which must not be taken for part of a later illness.
     """
 
     since_change = voyage.started_by if voyage else 0
