@@ -30,7 +30,9 @@ _MISSPELT = 0.8
 
 def searchable(text: str) -> str:
     """With every way to write a letter made one."""
-    return _UMLAUT.sub("", folded(text.replace("\xb4", "")).translate(_LETTERS))
+    text = folded(text.replace("\xb4", ""))
+    is_plain = text.isascii() and "'" not in text and "`" not in text
+    return _UMLAUT.sub("", text if is_plain else text.translate(_LETTERS))
 
 
 @lru_cache(maxsize=2**14)

@@ -1,8 +1,12 @@
 """Names, namesakes, daily lists with no ids, and ids that are used again."""
 
+import time
+
 import pytest
 
 from office import march
+from pratique_gateway.reports import sick_bay
+from pratique_gateway.ship import Ship
 
 ANAS = (
     "id,name,cabin,born / 1,Ana Reyes,A1,1990-02-03 / 2,Ana Reyes,B7,1961-07-21 / 3,Ivo Brandt,C1,"
@@ -53,6 +57,7 @@ def test_with_a_roster_of_names_a_name_works_wherever_an_id_does(clerk):
     clerk.load("tests", f"patient,date,result / Jose Muller,{march(2)},positive")
     clerk.load("cases", f"case no,name,onset / 1,Rui Santos,{march(2)}")
     assert ill(clerk) == ["José Müller #1", "Maria Santos #1", "Rui Santos #1"]
+    assert clerk.load("orders", f"name,kind,since / Rui Santos,isolation,{march(2)}")["added"] == 1
     contacts = f"a,b,date,minutes / Maria Santos,rui santos,{march(1)},20"
     assert clerk.load("contacts", contacts)["added"] == 1
     assert cases(clerk) == (3, 3)
@@ -139,3 +144,12 @@ def test_a_passenger_manifest_disembarks_no_crew(clerk):
     clerk.run(f"voyage Two --on {march(8)}")
     assert clerk.load("roster", "id,role / 2,Guest", "--disembark-absent")["absent"] == ["1"]
     assert clerk.status("population", options=f"--on {march(9)}") == (2,)
+
+
+def test_the_page_finds_a_name_however_it_is_typed(clerk):
+    clerk.load("roster", f"{NAMES} / Siobhan,O\u2019Neill,A-7")
+    asked = ["MUELLER, jose", "Mrs o'neill", "santos", "a-7", "santos k1", "nobody"]
+    with Ship(clerk.folder) as ship:
+        pages = [sick_bay.people(ship, ship.profile(None), int(time.time()), t, 1) for t in asked]
+    cabins = [[row["cabin"] for row in page["rows"]] for page in pages]
+    assert cabins == [["K2"], ["A-7"], ["K1", "M1"], ["A-7"], ["K1"], []]

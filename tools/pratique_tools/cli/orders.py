@@ -78,11 +78,13 @@ def release(
 @app.command()
 def orders(folder: ShipOption = HERE, as_json: JsonOption = False) -> None:
     """The orders that stand, soonest due first."""
+    from pratique_gateway.history.people import labels_of
     from pratique_gateway.situation.orders import order_list
 
     with open_ship(folder) as ship:
         look_at(ship, "the isolation list")
         found = order_list(ship, now(ship))
+        labels = labels_of(ship, (order["id"] for order in found if order["id"]))
     if as_json:
         print_json(found)
     elif not found:
@@ -90,7 +92,7 @@ def orders(folder: ShipOption = HERE, as_json: JsonOption = False) -> None:
     else:
         rows = (
             (
-                o["id"] or "ship",
+                labels.get(o["id"], "ship"),
                 o["kind"],
                 o["disease"],
                 o["since"],

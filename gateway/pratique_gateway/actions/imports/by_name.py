@@ -1,7 +1,7 @@
 """Rows that give a name, and no id that is on record."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 
 import polars as pl
 
@@ -37,6 +37,10 @@ def by_name(rows: Rows, asked: pl.DataFrame, spoken_for: pl.Series, may_add: boo
     with_ids = {who: known[who] for who in known.keys() - set(spoken_for) if is_made_up[who]}
     found: list[tuple[int, int | None, str | None, str | None]] = []
     doubts, new = [], {}
+    if may_add and not known:
+        alone = asked.filter(code.is_null() & _is_alone(asked["name"]))
+        new = {row: (row, name) for row, name in alone.select("row", "name").rows()}
+        asked = asked.join(alone, on="row", how="anti", maintain_order="left")
     for (has_id,), part in asked.group_by(code.is_not_null()):
         if has_id and not with_ids:
             continue
@@ -63,6 +67,12 @@ def by_name(rows: Rows, asked: pl.DataFrame, spoken_for: pl.Series, may_add: boo
     codes = _new_ids(ship, dict(new.values()))
     found += [(row, None, codes[who], None) for row, (who, _) in new.items()]
     return pl.DataFrame(found, _FOUND, orient="row")
+
+
+def _is_alone(names: pl.Series) -> pl.Series:
+    """True where no other name has even the same letters, which spares a long list the matching."""
+    letters = pl.Series(["".join(sorted("".join(name_words(name)))) for name in names])
+    return letters.is_unique() & (letters != "")
 
 
 def _records(ship: Ship, days: pl.Series, slack: int) -> Records:
@@ -131,7 +141,7 @@ def _unknown(people: People, name: str) -> str:
 def _new_ids(ship: Ship, names: dict[int, str]) -> dict[int, str]:
     """Such as `Ana Reyes #2`. Even the first has a number, as a bare name may come to mean two."""
     codes: dict[int, str] = {}
-    last = Counter[str]()
+    last: dict[str, int] = defaultdict(int)
     while names:
         tried = {}
         for who, name in names.items():

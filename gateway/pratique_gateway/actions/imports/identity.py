@@ -72,7 +72,7 @@ class Identities:
             if len(self._vanished) and not self._is_roster:
                 report.notes.append(
                     f"Rows with no id or name that an earlier file had and this one lacks still "
-                    f"count: {len(self._vanished):,}. If they were slips, or have been edited, "
+                    f"count: {len(self._vanished):,}. If all were slips, or have been edited, "
                     "import this again with --replace."
                 )
             return

@@ -8,6 +8,7 @@ from pratique_gateway.actions.imports.identity import Identities
 from pratique_gateway.actions.imports.job import Job
 from pratique_gateway.actions.imports.rows import Rows
 from pratique_gateway.files.headings import either_way, no_column
+from pratique_gateway.history.listing import NAME_FIELDS
 from pratique_gateway.history.orders import PERSONAL_ORDERS
 from pratique_gateway.store.tables import ORDERS
 from pratique_gateway.vocabulary.phrases import Choices
@@ -48,7 +49,7 @@ def import_orders(job: Job) -> None:
         released=pl.coalesce("released", pl.when(end <= job.now).then(end)),
     )
     is_personal = kind.is_in(PERSONAL_ORDERS)
-    if "id" not in rows.found and frame.select(is_personal.any()).item():
+    if not rows.found.keys() & {"id", *NAME_FIELDS} and frame.select(is_personal.any()).item():
         raise no_column(rows.sheet.name, list(rows.sheet.cells), "id")
     details, identities = Details(rows), Identities(rows)
     frame = diagnoses.diseases(rows, identities.attach(frame, blank_is_nobody=True))

@@ -46,7 +46,7 @@ def passing_on(rows: Rows, frame: pl.DataFrame, joined: int | None) -> pl.DataFr
         _is_another(Traits(*traits), Traits(*theirs[who]))
         for who, *traits in frame.select("person", *Traits._fields).rows()
     ]
-    frame = frame.filter(pl.Series(is_another, dtype=pl.Boolean))
+    frame = frame.filter(pl.Series(is_another, dtype=pl.Boolean)).sort("row")
     rows.note(
         frame,
         "Ids that have passed to someone else, whose last holders leave and keep their records "
