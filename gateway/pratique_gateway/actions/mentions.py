@@ -18,7 +18,7 @@ from pratique_gateway.actions.names import (
     name_cells,
     spellings,
 )
-from pratique_gateway.history.people import FIELDS
+from pratique_gateway.history.listing import FIELDS
 from pratique_gateway.store import traces
 from pratique_gateway.store.database import Database
 from pratique_gateway.words import plain

@@ -42,13 +42,13 @@ from remains import on_disk, telling_records
 HOUR = 3600
 # Columns that erasure deals with outside the lists in `traces`, or that it may leave.
 DEALT_WITH = {"assignments.person", "people.code", "nodes.secret", "batches.boot", "conflicts.boot"}
-DEALT_WITH |= {"held_records.batch", "badge_reports.node", "stations.station"}
+DEALT_WITH |= {"held_records.batch", "badge_reports.node", "stations.station", "renames.displaced"}
 OF_THINGS = {"assignments.node", "boots.node", "revocations.node", "clock_resets.batch"}
 OF_THINGS |= {"gangways.node", "stations.node", "passages.node", "taps.checkpoint"}
 IMPERSONAL = """acknowledgements alerts backups changes clock_settings counts discarded_records
     dropped_messages erasures grades intelligence nil_returns phases populations preferences
     resend_request resolution retention retractions sessions silences users voyages
-    guessed_until""".split()  # noqa: SIM905
+    guessed_until role_values""".split()  # noqa: SIM905
 
 
 def unhandled(db):
