@@ -126,8 +126,8 @@ def test_an_early_release_asks_first_and_so_does_one_of_todays_positives(liner):
     assert liner.due() == {}
 
 
-def test_the_dead_and_the_evacuated_are_not_ill_on_board(liner):
+def test_the_dead_are_not_ill_on_board(liner):
     liner.at("03-02 09:00").fall_ill("C", 3)
-    liner.run("record outcome C0 --outcome died", "record outcome C1 --outcome evacuated")
+    liner.run("record outcome C0 --outcome died")
     declared = liner.json("declaration")
-    assert [declared[key] for key in ("ill_now", "deaths", "ill_on_voyage")] == [1, 1, 3]
+    assert [declared[key] for key in ("ill_now", "deaths", "ill_on_voyage")] == [2, 1, 3]

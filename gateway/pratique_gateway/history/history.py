@@ -177,8 +177,8 @@ class History:
 
     def _of_the_company(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Someone still counts as aboard on the day of their death, but is no longer ill."""
-        gone = whereabouts.exits(self.records).filter(day == self.day)["person"]
-        is_there = person.is_in(self.company.implode()) & ~person.is_in(gone.implode())
+        dead = whereabouts.exits(self.records).filter(day=self.day, outcome="died")["person"]
+        is_there = person.is_in(self.company.implode()) & ~person.is_in(dead.implode())
         return rows.with_columns(pl.col("is_current") & is_there)
 
     def _placed(self, rows: pl.DataFrame) -> pl.DataFrame:

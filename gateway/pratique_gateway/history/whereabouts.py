@@ -49,7 +49,7 @@ def exits(records: Records) -> pl.DataFrame:
     def find() -> pl.DataFrame:
         found = records[OUTCOMES].filter(pl.col("outcome").is_in(["died", "evacuated"]))
         dated = records.with_entry(found)
-        return dated.select("person", day.fill_null(pl.col("entry_day")), exit="change")
+        return dated.select("person", "outcome", day.fill_null(pl.col("entry_day")), exit="change")
 
     return records.derive("exits", find)
 
