@@ -10,7 +10,7 @@ from pratique_gateway.errors import InputError
 from pratique_gateway.history.people import people_called
 from pratique_gateway.prose import listed
 from pratique_gateway.situation.log import about, described
-from pratique_gateway.store import attempts, changes, subjects, undoing
+from pratique_gateway.store import attempts, changes, reassigning, subjects, undoing
 
 ChangeNumber = Annotated[int, Field(ge=1, le=10**12)]
 
@@ -34,7 +34,9 @@ class Undo(Action):
         if self.change is None and (doubt := _doubt(change, target)):
             change.ask(f"{doubt} Undo {words}?")
         people = self._only(change, target)
-        if (later := undoing.built_on(db, target.id, people)) is not None:
+        if later := undoing.built_on(db, target.id, people) or reassigning.overtaken_by(
+            db, target.id
+        ):
             raise InputError(f"Change {later} builds on change {target.id}. Undo that one first.")
         if people is None:
             undoing.set_undoes(db, change.id, target)
@@ -96,7 +98,7 @@ class Redo(Action):
         if self.change is None and undo.actor != change.actor.name:
             change.ask(f"The last undo was {undo.actor}'s. Redo {words}?")
         # An undo that took people out has rows of its own, which are just those that come back.
-        back = undo.id if undoing.can_be_undone(db, undo.id) else target
+        back = undo.id if undo.is_partial else target
         if (later := undoing.overtaken_by(db, back, undo.id)) is not None:
             raise InputError(
                 f"Change {later} has since changed the same records. Undo that one first, or "

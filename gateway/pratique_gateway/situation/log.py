@@ -42,7 +42,7 @@ def about(ship: Ship, change: Change, names_people: bool) -> str:
     target = changes.numbered(ship.db, [change.takes_back])[change.takes_back]
     if target.takes_back is not None:
         return about(ship, target, names_people)
-    if whom:
+    if change.is_partial and whom:
         return f"change {target.id} ({target.summary}) for {whom}"
     return described(ship, target, names_people)
 

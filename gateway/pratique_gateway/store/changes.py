@@ -22,6 +22,8 @@ class Change:
     roles: list[str]
     #: For an undo, the change that it hid or took people out of. For a redo, that undo.
     takes_back: int | None
+    #: It is an undo that only took people out.
+    is_partial: bool
 
 
 def add(db: Database, time: int, actor: str, summary: str, roles: Iterable[str]) -> int:
@@ -47,12 +49,12 @@ def newest(
     db: Database, where: str, *values: object, limit: int = -1, skip: int = 0
 ) -> list[Change]:
     """Those that meet an SQL condition, newest first."""
-    query = f"""SELECT id, time, actor, summary, id IN undone, roles, coalesce(undoes, trims)
+    query = f"""SELECT id, time, actor, summary, id IN undone, roles, undoes, trims
                 FROM changes WHERE {where} ORDER BY id DESC LIMIT ? OFFSET ?"""
     rows = db.execute(query, (*values, limit, skip))
     return [
-        Change(id, time, actor, summary, bool(undone), roles.split(), target)
-        for id, time, actor, summary, undone, roles, target in rows
+        Change(id, time, actor, summary, bool(undone), roles.split(), undoes or trims, bool(trims))
+        for id, time, actor, summary, undone, roles, undoes, trims in rows
     ]
 
 

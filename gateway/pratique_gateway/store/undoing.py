@@ -3,7 +3,7 @@
 import json
 from collections.abc import Collection
 
-from pratique_gateway.store import changes, departures, renames
+from pratique_gateway.store import changes, departures, reassigning, renames
 from pratique_gateway.store.changes import AUTOMATIC, Change
 from pratique_gateway.store.database import Database
 from pratique_gateway.store.tables import TABLES, Table
@@ -48,7 +48,7 @@ def can_be_undone(db: Database, change: int) -> bool:
         f"(SELECT change FROM retractions WHERE kind IN ({kinds}))",
         "(SELECT change FROM clock_settings WHERE since >= 0)",  # not the zone that `init` gave
     ]
-    return wrote(db, change, [*names, *others])
+    return wrote(db, change, [*names, *others]) or reassigning.is_only_a_handover(db, change)
 
 
 def is_open_to_undo(db: Database, change: Change) -> bool:
@@ -93,7 +93,8 @@ def built_on(db: Database, change: int, people: Collection[int] | None = None) -
     ]
     query = f"""WITH family AS {_FAMILY}, orphans AS ({orphans})
                 SELECT max(change) FROM ({" UNION ALL ".join(queries)})
-                WHERE +change NOT IN family AND +change NOT IN undone"""
+                WHERE +change NOT IN family AND +change NOT IN undone
+                AND (SELECT undoes ISNULL FROM changes WHERE id = change)"""
     values = {"change": change, "people": json.dumps(list(people or ()))}
     return db.execute(query, values).fetchone()[0]
 
@@ -101,7 +102,7 @@ def built_on(db: Database, change: int, people: Collection[int] | None = None) -
 def overtaken_by(db: Database, change: int, since: int) -> int | None:
     """The last standing change after `since` to the same kinds of fact about the same people."""
     later = "IN (SELECT id FROM changes WHERE id > :since AND id NOT IN undone)"
-    found = []
+    found = [reassigning.overtaken_by(db, change)]
     for table in TABLES:
         whom = "coalesce(person, 0)" if table in PERSONAL else "0"
         ours = f"(SELECT {whom} FROM ({touched(table)}))"
@@ -127,6 +128,7 @@ def set_undoes(db: Database, change: int, target: Change) -> None:
     for affected in filter(None, (target.id, target.takes_back)):
         departures.refresh_after(db, affected)
         renames.swap_back(db, affected)
+    reassigning.follow(db, change, target.takes_back or target.id)
 
 
 def take_out(db: Database, change: int, target: int, people: Collection[int]) -> bool:

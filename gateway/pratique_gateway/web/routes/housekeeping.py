@@ -1,11 +1,11 @@
-"""Nodes, settings and users. No health data."""
+"""Nodes, settings and users. Nothing about anyone's health."""
 
 from datetime import date
 
 from fastapi import APIRouter
 from pydantic import BaseModel
 
-from pratique_gateway.reports import housekeeping, technician
+from pratique_gateway.reports import bridge, housekeeping, technician
 from pratique_gateway.ship import Ship
 from pratique_gateway.situation.document import Document
 from pratique_gateway.situation.voyages import voyage_list
@@ -29,6 +29,7 @@ class Voyage(BaseModel):
 
 class Settings(models.Settings):
     voyages: list[Voyage]
+    warnings: models.Warnings
 
 
 @router.get("/settings", response_model=Settings)
@@ -36,7 +37,8 @@ async def settings(visit: Commander) -> Document:
     """The ship's preferences, and its voyages."""
 
     def read(ship: Ship) -> Document:
-        return housekeeping.settings(ship, visit.now) | {"voyages": voyage_list(ship)}
+        more = {"voyages": voyage_list(ship), "warnings": bridge.warnings(ship, visit.now)}
+        return housekeeping.settings(ship, visit.now) | more
 
     return await visit.office.read(read)
 

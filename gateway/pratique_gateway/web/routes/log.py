@@ -6,12 +6,13 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from pratique_gateway.actions.change import Role
+from pratique_gateway.reports.bridge import warnings
 from pratique_gateway.reports.paging import PAGE_ROWS, paging
 from pratique_gateway.ship import Ship
 from pratique_gateway.situation.document import Document
 from pratique_gateway.situation.log import log_lines
 from pratique_gateway.store import changes
-from pratique_gateway.web.models import Paged
+from pratique_gateway.web.models import Paged, Warnings
 from pratique_gateway.web.visit import Commander, Medic, PageNumber, Technician
 
 router = APIRouter(prefix="/api/log", tags=["log"])
@@ -30,6 +31,10 @@ class Change(BaseModel):
     can_be_redone: bool
 
 
+class BridgeLog(Paged[Change]):
+    warnings: Warnings
+
+
 def _page_of(ship: Ship, page: int, role: Role | None = None) -> Document:
     rows, place = paging(changes.count(ship.db, role), page)
     return place | {"rows": log_lines(ship, PAGE_ROWS, rows.start, role)}
@@ -42,10 +47,11 @@ async def every_change(visit: Medic, page: PageNumber = 1) -> Document:
     return await visit.office.read(_page_of, page)
 
 
-@router.get("/bridge", response_model=Paged[Change])
+@router.get("/bridge", response_model=BridgeLog)
 async def bridge_changes(visit: Commander, page: PageNumber = 1) -> Document:
     """Those that the bridge may make."""
-    return await visit.office.read(_page_of, page, "bridge")
+    shown = await visit.office.read(_page_of, page, "bridge")
+    return shown | {"warnings": await visit.office.read(warnings, visit.now)}
 
 
 @router.get("/technician", response_model=Paged[Change])
