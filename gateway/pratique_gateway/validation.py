@@ -63,5 +63,7 @@ def in_words(fault: Mapping[str, Any]) -> str:
 
 def explained(fault: Mapping[str, Any]) -> str:
     """A sentence that names the field."""
-    name = next((part for part in fault["loc"] if isinstance(part, str)), "input")
-    return f"{name.replace('_', ' ')}: {in_words(fault)}."
+    name, words = next((p for p in fault["loc"] if isinstance(p, str)), "input"), in_words(fault)
+    if not fault["loc"] and fault["type"] == "value_error":  # it is about the whole, and says so
+        return f"{words[0].upper()}{words[1:]}."
+    return f"{name.replace('_', ' ')}: {words}."

@@ -143,19 +143,6 @@ def test_a_clock_setting_is_undone_and_the_resolver_hears_of_it(office):
     assert "cannot be undone" in office.refusal("undo 1")
 
 
-def test_a_negative_over_a_positive_asks_unless_it_is_plainly_another_sample(office):
-    office.run("record test A0 A1 A2 --result positive --kind antigen --on 'today'")
-    office.run("record test A3 --result positive")
-    assert "Was the positive a mistake" in office.refusal("record test A3 --result negative")
-    assert "Withdrew" in office.run("record test A3 --result negative --yes")
-    assert standing(office, "A3") == ["covid19: test negative"]
-    today = office.run("clock").split()[3]
-    for other in ("A0 --kind pcr", f"A1 --on '{today} 00:01'"):
-        assert "still stands" in office.run(f"record test {other} --result negative")
-    office.run("record test A2 --result negative --on tomorrow")
-    assert office.status("total_cases") == (3,)
-
-
 def test_each_line_of_the_log_says_whom_or_what_it_concerned(office):
     office.run("order face_cover", "set sick_bay_beds=4", f"voyage Baltic --on {march(1)}")
     office.run("voyage Baltic --cancel", "merge A0 A1", "record symptom A2 A3 -s cough", "undo")

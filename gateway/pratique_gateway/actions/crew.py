@@ -2,10 +2,10 @@
 
 import json
 from datetime import date
-from typing import Annotated
+from typing import Annotated, Self
 
 import polars as pl
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from pratique_gateway.actions.change import Action, Change
 from pratique_gateway.actions.moments import When, instant, moment
@@ -209,8 +209,14 @@ class SetPopulation(Action):
 class SetClock(Action):
     summary = "set the ship's clock"
     roles = ("bridge", "technician")
-    utc_offset_s: int = Field(ge=-12 * 3600, le=14 * 3600)
+    utc_offset_s: int
     since: When = None
+
+    @model_validator(mode="after")
+    def _is_a_zone(self) -> Self:
+        if not -12 * 3600 <= self.utc_offset_s <= 14 * 3600:
+            raise ValueError("the zone must be from UTC-12 to UTC+14")
+        return self
 
     def write(self, change: Change) -> None:
         since, clock = instant(change, self.since), change.ship.clock()
