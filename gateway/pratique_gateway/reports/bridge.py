@@ -56,7 +56,8 @@ def live_declaration(ship: Ship, voyage: str | None, for_sick_bay: bool, now: in
 
 def warnings(ship: Ship, now: int) -> list[Document]:
     """Of every watched disease, the worst first. Each of the bridge's views leads with them."""
-    return sorted(privacy.warnings(History.at(ship, now)), key=severity, reverse=True)
+    with reading(ship.db):
+        return sorted(privacy.warnings(History.at(ship, now)), key=severity, reverse=True)
 
 
 def situation(ship: Ship, disease: str | None, now: int) -> Document:

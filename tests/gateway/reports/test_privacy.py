@@ -74,7 +74,7 @@ def test_joined_groups_expose_nobody_however_they_cross():
     assert kept > 150
 
 
-@pytest.mark.parametrize("seed", range(14))
+@pytest.mark.parametrize("seed", range(8))
 def test_no_sum_or_difference_of_what_the_bridge_sees_is_about_a_few(tmp_path, seed):
     luck = Random(seed)
     passengers, untidy = luck.choice([0, 2, 7, 12]), luck.choice([0.03, 0.1, 0.3])

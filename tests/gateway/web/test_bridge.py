@@ -1,5 +1,6 @@
 """A ship that watches two diseases, as its captain sees it in Chromium and on paper."""
 
+import json
 import re
 
 import pytest
@@ -68,12 +69,12 @@ def figures(text):
 
 def test_bare_commands_lead_with_the_worst_disease_and_give_the_others(office):
     for command in ("status", "report"):
-        shown = office.json(command)
+        shown = json.loads(office.run(f"{command} --json"))
         assert (shown["disease"], shown["warning_level"]) == ("norovirus", "high")
         others = {it["disease"]: len(it["alerts"]) for it in shown["other_diseases"]}
         assert others == {"influenza": 0, "covid19": 2}
         assert "COVID-19: 3 of 60 crew" in office.run(command)
-    changes = office.json("report --disease influenza")["changes"]
+    changes = json.loads(office.run("report --disease covid19 --json"))["changes"]
     assert "Gastroenteritis: current cases went from 9 to 21." in changes
     assert office.run("status --disease influenza").startswith("Gastroenteritis: HIGH")
 
@@ -124,3 +125,11 @@ def test_an_alert_leaves_the_page_when_its_mistake_is_undone(office, captain):
             raise_due_alerts(ship, NOON)
         expect(alerts).to_contain_text("bear it out: " * (command == "undo") + crossed)
     expect(alerts.get_by_text("not acknowledged")).to_have_count(6)
+
+
+def test_those_whom_a_trace_finds_have_names(office):
+    contacts = office.folder.parent / "contacts.csv"
+    contacts.write_text(f"date,a,b,minutes\n{march(7)},c0,p0,300\n")
+    office.run(f"import contacts {contacts}")
+    sources = office.run("trace p0 --disease norovirus").split("caught it from")[1]
+    assert "c0 Name 0" in sources.split("passed it to")[0]
