@@ -15,7 +15,15 @@ from pratique_tools.cli import options
 from served import PASSWORD, do
 
 CENTRES = ["Engineering", "Galley and mess", "Deck", "Housekeeping", "Security"]
-VIEWS = ["/bridge", "/bridge/orders", "/bridge/what-if", "/bridge/report", "/bridge/report/port"]
+VIEWS = [
+    "/bridge/settings",
+    "/bridge/log",
+    "/bridge",
+    "/bridge/orders",
+    "/bridge/what-if",
+    "/bridge/report",
+    "/bridge/report/port",
+]
 
 
 def ids(prefix, numbers):
