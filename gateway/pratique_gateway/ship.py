@@ -21,6 +21,7 @@ from pratique_gateway.store.database import create_database, open_database
 from pratique_gateway.store.ledger import Ledger
 from pratique_gateway.store.unfinished_restore import require_none
 from pratique_gateway.toml import read_toml
+from pratique_gateway.validation import in_words
 from pratique_gateway.words import choose
 
 if TYPE_CHECKING:
@@ -136,6 +137,8 @@ def read_settings(path: Path) -> Settings:
         ) from None
     except ValidationError as error:
         first = error.errors()[0]
-        raise InputError(f"{path}: {'.'.join(map(str, first['loc']))}: {first['msg']}.") from error
+        raise InputError(
+            f"{path}: {'.'.join(map(str, first['loc']))}: {in_words(first)}."
+        ) from error
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}.") from error

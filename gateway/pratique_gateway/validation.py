@@ -42,6 +42,7 @@ _SHAPES = {
     "^[A-Za-z0-9][A-Za-z0-9_-]": "use 1 to 40 letters, digits, - and _, starting with no - or _",
     "^[A-Za-z0-9][A-Za-z0-9._-]": "it must be a host's name or address",
     "^[a-z][a-z0-9_]": "use small letters, digits and _, with a letter first",
+    "^(ble|": "it must be ble, hci:PORT or esp-at:PORT, perhaps with @BAUD",
     "^[A-Fa-f][1-6]": "it must be a letter from A to F and a digit from 1 to 6, such as C3",
     "^[^\\x00-\\x1f]": "it must be one line of text",
 }

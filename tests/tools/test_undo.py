@@ -143,6 +143,19 @@ def test_a_clock_setting_is_undone_and_the_resolver_hears_of_it(office):
     assert "cannot be undone" in office.refusal("undo 1")
 
 
+def test_a_negative_over_a_positive_asks_unless_it_is_plainly_another_sample(office):
+    office.run("record test A0 A1 A2 --result positive --kind antigen --on 'today'")
+    office.run("record test A3 --result positive")
+    assert "Was the positive a mistake" in office.refusal("record test A3 --result negative")
+    assert "Withdrew" in office.run("record test A3 --result negative --yes")
+    assert standing(office, "A3") == ["covid19: test negative"]
+    today = office.run("clock").split()[3]
+    for other in ("A0 --kind pcr", f"A1 --on '{today} 00:01'"):
+        assert "still stands" in office.run(f"record test {other} --result negative")
+    office.run("record test A2 --result negative --on tomorrow")
+    assert office.status("total_cases") == (3,)
+
+
 def test_each_line_of_the_log_says_whom_or_what_it_concerned(office):
     office.run("order face_cover", "set sick_bay_beds=4", f"voyage Baltic --on {march(1)}")
     office.run("voyage Baltic --cancel", "merge A0 A1", "record symptom A2 A3 -s cough", "undo")
@@ -194,9 +207,11 @@ def test_the_log_undo_and_a_timeline_do_no_more_work_on_an_old_ship(office):
 
 
 def test_looks_from_the_command_line_are_logged(office):
-    office.run("person A0", "orders")
+    office.run("person A0", "orders", "export tests", "contacts A1")
     with Ship(office.folder) as ship:
         assert [(it.what, it.person) for it in looks.newest(ship.db, 9, 0)] == [
+            ("contacts", 2),
+            ("an export of tests", None),
             ("the isolation list", None),
             ("the record", 1),
         ]

@@ -8,6 +8,7 @@ from pydantic import Field
 from pratique_gateway.actions.change import Action, Change
 from pratique_gateway.actions.crew import Code, people_for
 from pratique_gateway.actions.moments import When, moment
+from pratique_gateway.actions.retests import write_tests
 from pratique_gateway.clock import to_date
 from pratique_gateway.disease.cases import as_centidegrees
 from pratique_gateway.disease.profile import Classification, Profile
@@ -93,7 +94,7 @@ class RecordTest(_AboutPeople):
         for name, finding in self._findings(change.ship):
             kind = self._kind(change.ship.profile(name), finding)
             rows = self._rows(change, TESTS, disease=name, kind=kind, result=finding.result)
-            change.ship.ledger.write(change.id, TESTS, rows)
+            write_tests(change, rows, self.when)
             self._say(change, rows, " ".join(filter(None, (name, kind, "test", finding.result))))
 
     def _findings(self, ship: Ship) -> list[tuple[str, Finding]]:

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, Strict, ValidationError, mode
 from pratique_gateway.disease.symptoms import BITS
 from pratique_gateway.errors import InputError
 from pratique_gateway.toml import read_toml
+from pratique_gateway.validation import in_words
 
 BUILT_IN = Path(__file__).with_name("profiles")
 
@@ -223,7 +224,7 @@ def load_profile(name_or_path: str | Path) -> Profile:
         ) from error
     except ValidationError as error:
         faults = (
-            f"{'.'.join(map(str, fault['loc'])) or 'profile'}: {fault['msg']}"
+            f"{'.'.join(map(str, fault['loc'])) or 'profile'}: {in_words(fault)}"
             for fault in error.errors()
         )
         raise InputError(f"{path}: {'; '.join(faults)}") from error

@@ -7,7 +7,7 @@ import typer
 
 from pratique_gateway.errors import InputError
 from pratique_tools.cli import score_options as given
-from pratique_tools.cli.options import HERE, ShipOption, act, now, open_ship
+from pratique_tools.cli.options import HERE, ShipOption, act, look_at, now, open_ship
 from pratique_tools.cli.output import JsonOption, notices, percent, print_json, print_table, results
 
 app = typer.Typer()
@@ -31,6 +31,7 @@ def checkpoint(
     from pratique_gateway.situation.checkpoints import list_checkpoints, passages
 
     with open_ship(folder) as ship:
+        look_at(ship, "passages at checkpoints")
         doors, clock = list_checkpoints(ship, now(ship)), ship.clock()
         found = passages(ship, now(ship), days, only_referred=not every)
     kind = "passages" if every else "breaches"

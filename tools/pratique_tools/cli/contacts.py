@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from pratique_gateway.errors import InputError
-from pratique_tools.cli.options import HERE, ShipOption, open_ship, parse_day
+from pratique_tools.cli.options import HERE, ShipOption, look_at, open_ship, parse_day
 from pratique_tools.cli.output import JsonOption, print_json, print_table, printable, results
 
 
@@ -32,6 +32,7 @@ def contacts(
         if code is None:
             summary = ship_summary(ship, first, last)
         else:
+            look_at(ship, "contacts", code.strip())
             summary = person_summary(ship, code.strip(), first, last)
     if as_json:
         print_json(summary)

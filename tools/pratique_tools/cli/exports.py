@@ -7,7 +7,14 @@ from typing import Annotated
 
 import typer
 
-from pratique_tools.cli.options import HERE, ShipOption, VoyageOption, history_for, open_ship
+from pratique_tools.cli.options import (
+    HERE,
+    ShipOption,
+    VoyageOption,
+    history_for,
+    look_at,
+    open_ship,
+)
 from pratique_tools.cli.output import notices
 
 
@@ -39,6 +46,7 @@ def export(
     from pratique_gateway.reports.gi_log import gi_log
 
     with open_ship(folder) as ship:
+        look_at(ship, f"an export of {kind}")
         is_log = kind is Kind.GI_LOG
         if is_log:
             rows = gi_log(history_for(ship, voyage=voyage), disease)

@@ -10,6 +10,7 @@ import pratique_node
 from pratique_core.records import SYMPTOM_NAMES
 from pratique_gateway.errors import InputError
 from pratique_gateway.toml import read_toml
+from pratique_gateway.validation import in_words
 
 _FOLDER = Path(pratique_node.__file__ or "").with_name("boards")
 _BUTTONS = ("level", "temperature", *SYMPTOM_NAMES)
@@ -112,7 +113,7 @@ def load_board(source: str) -> Board:
         ) from None
     except ValidationError as error:
         first = error.errors()[0]
-        cause = [".".join(map(str, first["loc"])), first["msg"].removeprefix("Value error, ")]
+        cause = [".".join(map(str, first["loc"])), in_words(first)]
         raise InputError(f"{path}: {': '.join(filter(None, cause))}.") from error
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}.") from error
