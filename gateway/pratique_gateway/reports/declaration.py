@@ -6,7 +6,6 @@ from pratique_gateway.clock import date_text, to_date
 from pratique_gateway.disease.symptoms import to_names
 from pratique_gateway.epi.undefined import Undefined
 from pratique_gateway.history.history import History
-from pratique_gateway.history.people import ROLES, group_key
 from pratique_gateway.situation.counts import Counts
 from pratique_gateway.situation.document import (
     NO_OUTCOMES,
@@ -19,6 +18,7 @@ from pratique_gateway.situation.document import (
 from pratique_gateway.situation.status import as_shares
 from pratique_gateway.situation.thresholds import crossings, reportable
 from pratique_gateway.store.database import reading
+from pratique_gateway.vocabulary.roles import ROLES, group_key
 
 _NO_ROLES = Undefined("Nothing on record tells crew from passengers.")
 

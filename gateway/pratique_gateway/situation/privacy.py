@@ -15,13 +15,14 @@ import polars as pl
 from pratique_gateway.disease.profile import Profile
 from pratique_gateway.epi.disclosure import SMALLEST_GROUP, Ints, join_groups
 from pratique_gateway.history.history import History
-from pratique_gateway.history.people import ROLES, lists_everyone
+from pratique_gateway.history.people import lists_everyone
 from pratique_gateway.history.whereabouts import voyage_stays
 from pratique_gateway.prose import listed
 from pratique_gateway.situation import thresholds
 from pratique_gateway.situation.counts import Counts
 from pratique_gateway.situation.document import Document
 from pratique_gateway.situation.status import as_shares, status, warning
+from pratique_gateway.vocabulary.roles import ROLES
 
 WITHHELD = "Withheld, for it would tell of the health of fewer than five people."
 

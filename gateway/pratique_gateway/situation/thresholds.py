@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import polars as pl
 
 from pratique_gateway.disease.profile import Threshold
-from pratique_gateway.history.people import ROLES, group_key
 from pratique_gateway.situation.counts import GROUP, Counts
 from pratique_gateway.situation.groups import Group
+from pratique_gateway.vocabulary.roles import ROLES, group_key
 
 EVERYONE = "people aboard"
 _BEFORE_THE_MEANING = re.compile(r" (?=At [\d.]+%: |That passed the )")

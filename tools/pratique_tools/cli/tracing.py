@@ -33,7 +33,9 @@ def inferring(
 
 
 def _who(person: dict[str, Any]) -> str:
-    return " ".join(filter(None, (person["id"], person["name"])))
+    """Someone who was listed with no id has their name in the one that they were given."""
+    code, name = person["id"], person["name"] or ""
+    return str(code) if name in code else f"{code} {name}"
 
 
 def _print_people(people: list[dict[str, Any]], as_json: bool, heading: str) -> None:
