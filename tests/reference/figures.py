@@ -73,6 +73,8 @@ class Figures:
     def is_ill(self, who, day):
         """With anything at all."""
         model = self.model
+        if any(f.day == day and f.what in ("died", "evacuated") for f in model.of(who, Outcome)):
+            return False
         ends = [each.day for each in model.of(who, Outcome) if each.what != "hospitalised"]
         episodes = [each for disease in PROFILES for each in model.episodes(who, disease)]
         began = [each.onset for each in episodes if model.is_current(each, day)]
@@ -122,7 +124,7 @@ class Figures:
         immune = {
             each.who
             for each in self.episodes[disease]
-            if each.is_case and each.onset < day <= each.first_sign + profile["episode_days"]
+            if each.is_case and each.onset < day < each.first_sign + profile["episode_days"]
         }
         grades = [each.grade for each in self.begun(disease)] + ["probable"] * len(undated)
         shown = {
@@ -250,7 +252,7 @@ class Figures:
         dated = {fact.day for fact in model.facts if fact.day and first < fact.day < self.day}
         for day in {first, *dated, self.day}:
             ours = self.ours_on(day, self.sailed)
-            centres = [model.details(who, day).get("work_centre") for who in ours]
+            centres = [model.details(who, self.day).get("work_centre") for who in ours]
             for centre in set(filter(None, centres)):
                 complements[centre] = max(complements.get(centre, 0), centres.count(centre))
         rows = []

@@ -135,7 +135,7 @@ class Model:
         if isinstance(new, Diagnosis) and new.disease == old.disease:
             if None in (new.day, old.day):
                 return True
-            return abs(new.day - old.day) <= PROFILES[new.disease]["episode_days"]
+            return abs(new.day - old.day) < PROFILES[new.disease]["episode_days"]
         return isinstance(new, Voyage) and (new.name == old.name or new.day == old.day)
 
     def survivor(self, who):
@@ -231,7 +231,7 @@ class Model:
     def episodes(self, who, disease):
         profile, episodes = PROFILES[disease], []
         for fact, grade in self._signs(who, disease):
-            if not episodes or fact.day - episodes[-1].first_sign > profile["episode_days"]:
+            if not episodes or fact.day - episodes[-1].first_sign >= profile["episode_days"]:
                 episodes.append(Episode(who, disease, fact.day))
             episodes[-1].signs.append((fact, grade))
         for episode in episodes:
@@ -240,8 +240,8 @@ class Model:
                 episode.grade = grade if isinstance(fact, Override) else strongest
             episode.onset = self._onset(episode)
         for episode, later in zip(episodes, [*episodes[1:], None], strict=False):
-            last = min(episode.first_sign + profile["episode_days"], later.onset if later else inf)
-            days = Span(episode.onset, last)
+            over = min(episode.first_sign + profile["episode_days"], later.onset if later else inf)
+            days = Span(episode.onset, over - 1)
             episode.symptoms = [s for s in self.symptoms(who, disease) if days.covers(s.day)]
             episode.outcomes = [o for o in self.of(who, Outcome) if days.covers(o.day)]
         return [episode for episode in episodes if episode.grade != "none"]
@@ -286,7 +286,7 @@ class Model:
     def is_current(self, episode, day):
         case_days = PROFILES[episode.disease]["case_days"]
         recovered, died = episode.first("recovered"), episode.first("died")
-        if day < episode.onset or (died and day >= died):
+        if not episode.onset <= day < (episode.first("died", "evacuated") or inf):
             return False
         if day == episode.onset or day < (recovered or died or episode.onset + case_days):
             return True
