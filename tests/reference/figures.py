@@ -96,7 +96,8 @@ class Figures:
         return {each.who for each in cases if self.model.is_current(each, self.day)}
 
     def begun(self, disease):
-        return [e for e in self.episodes[disease] if self.is_this_voyages(e.who, e.onset)]
+        episodes = filter(self.model.is_had_aboard, self.episodes[disease])
+        return [each for each in episodes if self.is_this_voyages(each.who, each.onset)]
 
     def undated(self, disease):
         model = self.model
@@ -124,7 +125,7 @@ class Figures:
         immune = {
             each.who
             for each in self.episodes[disease]
-            if each.is_case and each.onset < day < each.first_sign + profile["episode_days"]
+            if each.is_case and each.onset < day < each.onset + profile["episode_days"]
         }
         grades = [each.grade for each in self.begun(disease)] + ["probable"] * len(undated)
         shown = {
@@ -162,6 +163,13 @@ class Figures:
                 if row["population"]
             ),
         }
+
+    def bridge_status(self, disease):
+        """Less the figures that the bridge is not told when they are about a few people."""
+        shown = self.status(disease)
+        shown.pop("imported_cases", None)
+        del shown["ashore"]["active_cases"]
+        return shown
 
     def _with_head_counts(self, counts, cases, active, undated):
         counts = {f.day: f for f in counts if self.model.voyage_on(f.day) == self.voyage}
@@ -236,7 +244,7 @@ class Figures:
         confined = {model.survivor(each.who) for each in standing} & set(self.aboard)
         in_bed = {who for who in self.aboard if model.has_bed(who, day)}
         cases = {who for each in PROFILES for who in self.current(each, self.aboard)}
-        shown = {"date": day_text(day), "status": self.status(disease)}
+        shown = {"date": day_text(day), "status": self.bridge_status(disease)}
         shown["measures_in_force"] = [{"name": each.kind} for each in standing if not each.who]
         if not model.all(HeadCount):
             shown["manning"] = self._manning(cases | confined | in_bed)

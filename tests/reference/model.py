@@ -314,9 +314,23 @@ class Model:
         return None if recovered else died
 
     def other_symptoms(self, who):
-        """Those that belong to no episode of a watched disease."""
-        explained = [s for d in PROFILES for e in self.episodes(who, d) for s in e.symptoms]
-        return [each for each in self.of(who, Symptoms) if each not in explained]
+        """Those of the days that no episode of a watched disease explains."""
+        explained = [
+            each.day
+            for disease, profile in PROFILES.items()
+            for episode in self.episodes(who, disease)
+            for each in episode.symptoms
+            if each.day < episode.onset + profile["case_days"] + 7
+        ]
+        return [each for each in self.of(who, Symptoms) if each.day not in explained]
+
+    def is_had_aboard(self, episode):
+        """Not so, if it was over before they came."""
+        stays = [stay for stay in self.stays(episode.who) if episode.onset <= stay.end]
+        if not stays or stays[0].covers(episode.onset):
+            return True
+        days = range(stays[0].start, min(stays[0].end, self.today()) + 1)
+        return any(self.is_current(episode, day) for day in days)
 
     # Orders
 
