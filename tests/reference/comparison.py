@@ -1,6 +1,7 @@
 """Puts the same steps to the model and the product, and says where their figures differ."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import pytest
 
@@ -12,6 +13,8 @@ from reference.model import PROFILES, Model
 
 #: What tells one row of a list from another.
 _ROW_KEYS = ("id", "kind", "disease", "group", "name")
+#: Figures that the model does not always have, and that must be the same wherever they are shown.
+_SAME_EVERYWHERE = ("warning_level", "attack_rate", "new_cases", "active_cases", "cfr", "deaths")
 
 
 @dataclass(eq=False)
@@ -23,6 +26,7 @@ class Step:
     facts: tuple = ()
     sheet: str | None = None
     undoes: "Step | None" = None
+    redoes: "Step | None" = None
     #: An earlier step without which the line would mean something else.
     needs: "Step | None" = None
     #: A refusal that is no fault, as part of its message.
@@ -86,7 +90,8 @@ class Pair:
     def take(self, step):
         self.set_time(step.now)
         self.steps.append(step)
-        line = f"{step.line} {self._changes[step.undoes]}" if step.undoes else step.line
+        earlier = step.undoes or step.redoes
+        line = f"{step.line} {self._changes[earlier]}" if earlier else step.line
         try:
             self.product.run(line, step.sheet)
         except InputError as refusal:
@@ -95,6 +100,8 @@ class Pair:
             raise
         if step.undoes:
             self.model.undo(step.undoes)
+        elif step.redoes:
+            self.model.redo(step.redoes)
         elif (change := self.product.last_change()) not in self._changes.values():
             self._changes[step] = change
             self.model.enter(step, step.facts)
@@ -104,8 +111,10 @@ class Pair:
         model, product, disease = self.model, self.product, look.disease
         usual, today = Figures(model, model.default_day()), Figures(model, model.today())
 
+        printed, api, mqtt = cache(product.json), cache(product.api), cache(product.mqtt)
+
         def command(line, expected):
-            return line, expected, lambda: product.json(line)
+            return line, expected, lambda: printed(line)
 
         yield command("orders", figures.orders(model))
         listed = figures.voyages(model)
@@ -124,9 +133,17 @@ class Pair:
             yield command(f"declaration {option}", then.declaration())
         yield command(f"report --disease {disease}", usual.report(disease))
         route = f"report?disease={disease}"
-        yield f"GET {route}", today.report(disease), lambda: product.api(route)
-        yield "GET declaration", today.declaration(), lambda: product.api("declaration")
-        yield "MQTT", {each: today.bridge_status(each) for each in PROFILES}, product.mqtt
+        yield f"GET {route}", today.report(disease), lambda: api(route)
+        yield "GET declaration", today.declaration(), lambda: api("declaration")
+        yield "MQTT", {each: today.bridge_status(each) for each in PROFILES}, mqtt
+        if usual.day == today.day and look.only in ("", "beside status"):
+            status = printed(f"status --disease {disease}")
+            same = {key: status[key] for key in _SAME_EVERYWHERE}
+            yield (
+                "beside status",
+                {"MQTT": same, "API": same},
+                lambda: {"MQTT": mqtt()[disease], "API": api(route)["status"]},
+            )
 
     def disagreements(self, look):
         return [

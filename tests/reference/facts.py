@@ -62,7 +62,8 @@ class Diagnosis(Fact):
     """A line of a case list. Its day is the onset, if that is known."""
 
     disease: str
-    grade: str
+    #: None where the list states no class.
+    grade: str | None = None
 
 
 @fact

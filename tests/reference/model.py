@@ -89,7 +89,7 @@ class Model:
     def __init__(self, now):
         self.now = now
         #: Each change that stands, as the facts that it added and those that it superseded.
-        self.changes = {}
+        self.changes, self.undone = {}, {}
         self._gather()
 
     # Corrections
@@ -99,12 +99,14 @@ class Model:
         for fact in facts:
             fact = replace(fact, entered=self.now)
             old = [each for each in self.all(type(fact)) if self._supersedes(fact, each)]
+            if isinstance(fact, Diagnosis) and fact.grade is None:
+                fact.grade = old[-1].grade if old else "probable"
             if isinstance(fact, Release):
                 fact.orders = self._ended_by(fact)
             if isinstance(fact, Voyage) and old and fact.day:
                 dated = [f for f in self.all((Embark, Disembark, Details)) if f.day == old[0].day]
                 wrong = [f for f in dated if f.entered >= old[0].entered]
-                added += [replace(f, day=fact.day) for f in wrong]
+                added += [replace(f, day=fact.day, entered=self.now) for f in wrong]
                 fact.entered, old = old[0].entered, old + wrong
             added.append(fact)
             superseded += old
@@ -112,9 +114,12 @@ class Model:
         self._gather()
 
     def undo(self, change):
-        undone = self.changes.pop(change)
+        self.undone[change] = self.changes.pop(change)
         self._gather()
-        return undone
+
+    def redo(self, change):
+        self.changes[change] = self.undone.pop(change)
+        self._gather()
 
     def _gather(self):
         gone = {fact for _, superseded in self.changes.values() for fact in superseded}
@@ -278,8 +283,9 @@ class Model:
         )
         if stated:
             return min(stated + positive + met)
+        case_days = PROFILES[episode.disease]["case_days"]
         windows = [Span(day - 7, day) for day in positive[:1]]
-        windows += [Span(day - PROFILES[episode.disease]["case_days"], day) for day in met[:1]]
+        windows += [Span(day - case_days + 1, day) for day in met[:1]]
         days = [each.day for each in self.symptoms(episode.who, episode.disease)]
         return min([episode.first_sign, *(d for d in days if any(w.covers(d) for w in windows))])
 

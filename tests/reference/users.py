@@ -52,7 +52,6 @@ class Users:
             for n in range(20)
         }
         self.import_roster(crew | self.new_passengers(36), day)
-        # The reporting lines need a crowd, but most of what happens is to a few of it.
         self.do("set sick_bay_beds=2 isolation_beds=4")
         if random.random() < 0.5:
             self.do(f"voyage first --on {day_text(day)}", Voyage(day=day, name="first"))
@@ -180,7 +179,7 @@ class Users:
         option, when = self.when()
         new = self._sample(self.patient(), self.disease(), when)
         details = f"--kind {new.kind} --result {new.result} --disease {new.disease}"
-        self.do(f"record test {new.who} {details}{option}", new)
+        self.do(f"record test {new.who} {details}{option}", new, may_refuse="--yes")
 
     @deed(1)
     def import_lab_sheet(self):
@@ -203,7 +202,7 @@ class Users:
     def import_case_list(self):
         disease, today = self.disease(), self.model.day_at(self.model.now)
         facts = [
-            Diagnosis(who, today - self.random.randint(0, 5), disease=disease, grade="probable")
+            Diagnosis(who, today - self.random.randint(0, 5), disease=disease)
             for who in sorted({self.patient(), self.anyone(), self.anyone()})
         ]
         rows = [{"id": fact.who, "onset": day_text(fact.day)} for fact in facts]
@@ -213,7 +212,7 @@ class Users:
     def import_undated_case(self):
         who, disease = self.anyone("p"), self.disease()
         if not self.model.of(who, (Symptoms, Sample, Diagnosis, Override, Outcome, Order)):
-            fact = Diagnosis(who, disease=disease, grade="probable")
+            fact = Diagnosis(who, disease=disease)
             self.load(
                 "cases", [{"id": who, "onset": "", "ill": "yes"}], [fact], f"--disease {disease}"
             )
@@ -386,3 +385,5 @@ class Users:
             self.do("undo", undoes=self.random.choice(findings[-6:]), may_refuse="builds on")
         elif steps and not isinstance(steps[-1].facts[0], Zone):
             self.do("undo", undoes=steps[-1])
+            if self.random.random() < 0.4:
+                self.do("redo", redoes=steps[-1])
