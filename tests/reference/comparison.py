@@ -27,6 +27,8 @@ class Step:
     sheet: str | None = None
     undoes: "Step | None" = None
     redoes: "Step | None" = None
+    #: The only one for whom it is undone.
+    person: str | None = None
     #: An earlier step without which the line would mean something else.
     needs: "Step | None" = None
     #: A refusal that is no fault, as part of its message.
@@ -98,7 +100,9 @@ class Pair:
             if step.may_refuse and step.may_refuse in str(refusal):
                 return
             raise
-        if step.undoes:
+        if step.undoes and step.person:
+            self.model.undo_person(step.undoes, step.person)
+        elif step.undoes:
             self.model.undo(step.undoes)
         elif step.redoes:
             self.model.redo(step.redoes)

@@ -194,13 +194,14 @@ class Figures:
         ill = {who for who, what in outcomes if what == "hospitalised"}
         for disease in PROFILES:
             ill |= {each.who for each in self.begun(disease)} | set(self.undated(disease))
-        for who in self.sailed:
-            if any(self.is_this_voyages(who, each.day) for each in model.other_symptoms(who)):
+        seen = [who for who in self.sailed if model.of(who, FINDINGS)]
+        first = min((model.of(who, FINDINGS)[0].day or day for who in seen), default=day)
+        for each in range(max(first, self.voyage.start), day + 1):
+            ill |= {who for who in self.ours_on(each, seen) if self.is_ill(who, each)}
+        for who in seen:
+            days = [each.day for each in model.other_symptoms(who)]
+            if any(self.is_this_voyages(who, d) and d >= model.stays(who)[0].start for d in days):
                 ill.add(who)
-        if self.voyage.start > -inf:
-            for each in range(self.voyage.start, day + 1):
-                unwell = [who for who in self.sailed if model.of(who, FINDINGS)]
-                ill |= {who for who in self.ours_on(each, unwell) if self.is_ill(who, each)}
         shown = {
             "date": day_text(day),
             "population": len(self.aboard),
@@ -227,11 +228,13 @@ class Figures:
         for order in model.all(Order):
             is_ours = order.who is None or model.survivor(order.who) in self.sailed
             if is_ours and order.instant <= self.instant and model.ended(order) >= began:
-                by_kind.setdefault(order.kind, []).append(order)
+                # People's orders share a row, and each spell of a measure has its own.
+                spell = order.kind if order.who else order
+                by_kind.setdefault(spell, []).append(order)
         rows = []
-        for kind, given in by_kind.items():
+        for given in by_kind.values():
             standing = [each for each in given if model.ended(each) > self.instant]
-            row = {"kind": kind, "stands": bool(standing)}
+            row = {"kind": given[0].kind, "stands": bool(standing)}
             if given[0].who:
                 row["people"] = len({model.survivor(each.who) for each in given})
                 row["standing"] = len({model.survivor(each.who) for each in standing})

@@ -44,6 +44,10 @@ def meets_definition(disease, names):
     )
 
 
+def is_counted(disease, grade):
+    return GRADES.index(grade) >= GRADES.index(PROFILES[disease]["cases"]["counted_from"])
+
+
 @dataclass
 class Span:
     """A stay or a voyage. Both ends are included."""
@@ -60,8 +64,7 @@ class Span:
 class Episode:
     who: str
     disease: str
-    first_sign: int | None
-    #: Each is a fact with the class that it gives.
+    first_sign: int
     signs: list = field(default_factory=list)
     grade: str = "none"
     onset: int | None = None
@@ -69,15 +72,14 @@ class Episode:
     outcomes: list = field(default_factory=list)
 
     def facts(self, kind):
-        return [fact for fact, _ in self.signs if isinstance(fact, kind)]
+        return [fact for fact in self.signs if isinstance(fact, kind)]
 
     def first(self, *outcomes):
         return min((each.day for each in self.outcomes if each.what in outcomes), default=None)
 
     @property
     def is_case(self):
-        weakest = PROFILES[self.disease]["cases"]["counted_from"]
-        return GRADES.index(self.grade) >= GRADES.index(weakest)
+        return is_counted(self.disease, self.grade)
 
     @property
     def is_illness(self):
@@ -115,6 +117,11 @@ class Model:
 
     def undo(self, change):
         self.undone[change] = self.changes.pop(change)
+        self._gather()
+
+    def undo_person(self, change, who):
+        parts = self.changes[change]
+        self.changes[change] = [[fact for fact in part if fact.who != who] for part in parts]
         self._gather()
 
     def redo(self, change):
@@ -234,22 +241,30 @@ class Model:
     # What makes a case
 
     def episodes(self, who, disease):
-        profile, episodes = PROFILES[disease], []
-        for fact, grade in self._signs(who, disease):
-            if not episodes or fact.day - episodes[-1].first_sign >= profile["episode_days"]:
-                episodes.append(Episode(who, disease, fact.day))
-            episodes[-1].signs.append((fact, grade))
-        for episode in episodes:
-            for fact, grade in episode.signs:
-                strongest = max(episode.grade, grade, key=GRADES.index)
-                episode.grade = grade if isinstance(fact, Override) else strongest
-            episode.onset = self._onset(episode)
+        profile, signs = PROFILES[disease], self._signs(who, disease)
+        case_days, episode_days = profile["case_days"], profile["episode_days"]
+        strong = [sign for sign in signs if is_counted(disease, sign[1])]
+        cases = self._grouped(who, disease, strong, episode_days)
+        lesser = self._grouped(who, disease, [s for s in signs if s not in strong], case_days)
+        lesser = [e for e in lesser if all(abs(e.onset - c.onset) >= case_days for c in cases)]
+        episodes = sorted(cases + lesser, key=lambda episode: episode.onset)
         for episode, later in zip(episodes, [*episodes[1:], None], strict=False):
-            over = min(episode.first_sign + profile["episode_days"], later.onset if later else inf)
+            over = min(episode.onset + episode_days, later.onset if later else inf)
             days = Span(episode.onset, over - 1)
             episode.symptoms = [s for s in self.symptoms(who, disease) if days.covers(s.day)]
             episode.outcomes = [o for o in self.of(who, Outcome) if days.covers(o.day)]
-        return [episode for episode in episodes if episode.grade != "none"]
+        return episodes
+
+    def _grouped(self, who, disease, signs, days):
+        episodes = []
+        for fact, grade in signs:
+            if not episodes or fact.day - episodes[-1].first_sign >= days:
+                episodes.append(Episode(who, disease, fact.day))
+            episodes[-1].signs.append(fact)
+            episodes[-1].grade = max(episodes[-1].grade, grade, key=GRADES.index)
+        for episode in episodes:
+            episode.onset = self._onset(episode)
+        return episodes
 
     def undated(self, disease):
         return [f for f in self.all(Diagnosis) if f.day is None and f.disease == disease]
@@ -268,14 +283,20 @@ class Model:
             for each in self.symptoms(who, disease)
             if self.meets_definition_on(who, disease, each.day)
         ]
-        for fact in self.of(who, (Sample, Diagnosis, Override)):
+        for fact in self.of(who, (Sample, Diagnosis)):
             if fact.disease != disease or fact.day is None:
                 continue
             if not isinstance(fact, Sample):
                 signs.append((fact, fact.grade))
             elif fact.result == "positive":
                 signs.append((fact, grades[fact.kind]))
-        return sorted(signs, key=lambda sign: (sign[0].day, isinstance(sign[0], Override)))
+        for override in self.of(who, Override):
+            if override.disease == disease:
+                days = Span(override.day - PROFILES[disease]["episode_days"] + 1, override.day)
+                known = [fact for fact, _ in signs if days.covers(fact.day)] or [override]
+                signs = [sign for sign in signs if sign[0] not in known]
+                signs += [(fact, override.grade) for fact in known]
+        return sorted((sign for sign in signs if sign[1] != "none"), key=lambda sign: sign[0].day)
 
     def _onset(self, episode):
         stated, positive, met = (

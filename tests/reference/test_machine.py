@@ -4,7 +4,6 @@ import os
 from datetime import UTC, datetime
 from random import Random
 
-import pytest
 from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
@@ -60,7 +59,6 @@ class Ship(RuleBasedStateMachine):
         self.pair.product.close()
 
 
-@pytest.mark.xfail(run=False, reason="it finds faults that are not fixed yet: use --runxfail")
 def test_the_product_agrees_with_the_model():
     chosen = settings(
         max_examples=SHIPS,

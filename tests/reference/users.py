@@ -190,6 +190,7 @@ class Users:
             {"id": f.who, "date": day_text(day), "kind": f.kind, "result": f.result} for f in facts
         ]
         self.load("tests", rows, facts, f"--disease {disease}")
+        self.perhaps_withdraw(self.random.choice(people))
 
     @deed(2)
     def diagnose(self):
@@ -207,6 +208,7 @@ class Users:
         ]
         rows = [{"id": fact.who, "onset": day_text(fact.day)} for fact in facts]
         self.load("cases", rows, facts, f"--disease {disease}")
+        self.perhaps_withdraw(self.random.choice(facts).who)
 
     @deed(1)
     def import_undated_case(self):
@@ -376,14 +378,23 @@ class Users:
                 self.do(f"merge {duplicate} {survivor}", Merge(duplicate, survivor=survivor))
                 return
 
+    def perhaps_withdraw(self, who):
+        """One person was in the last import by mistake."""
+        last = self.pair.steps[-1]
+        if last in self.model.changes and self.random.random() < 0.3:
+            self.do(f"undo --person {who}", undoes=last, person=who)
+
     @deed(2)
     def undo(self):
         """The last change, or an earlier finding."""
-        steps = [step for step in list(self.model.changes)[3:] if step.facts]
+        in_part = [step.undoes for step in self.pair.steps if step.person]
+        steps = [step for step in list(self.model.changes)[3:] if step not in in_part]
         findings = [s for s in steps if isinstance(s.facts[0], Symptoms | Sample | Override)]
         if findings and self.random.random() < 0.5:
             self.do("undo", undoes=self.random.choice(findings[-6:]), may_refuse="builds on")
-        elif steps and not isinstance(steps[-1].facts[0], Zone):
+        elif steps and steps[-1] is list(self.model.changes)[-1]:
+            if isinstance(steps[-1].facts[0], Zone):
+                return  # the model has no rule for the entries that were dated by it
             self.do("undo", undoes=steps[-1])
             if self.random.random() < 0.4:
                 self.do("redo", redoes=steps[-1])
