@@ -73,9 +73,9 @@ class Figures:
     def is_ill(self, who, day):
         """With anything at all."""
         model = self.model
-        if any(f.day == day and f.what in ("died", "evacuated") for f in model.of(who, Outcome)):
+        if any(f.day == day and f.what == "died" for f in model.of(who, Outcome)):
             return False
-        ends = [each.day for each in model.of(who, Outcome) if each.what != "hospitalised"]
+        ends = [each.day for each in model.of(who, Outcome) if each.what == "recovered"]
         episodes = [each for disease in PROFILES for each in model.episodes(who, disease)]
         began = [each.onset for each in episodes if model.is_current(each, day)]
         began += [

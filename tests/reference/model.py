@@ -107,7 +107,7 @@ class Model:
                 fact.orders = self._ended_by(fact)
             if isinstance(fact, Voyage) and old and fact.day:
                 dated = [f for f in self.all((Embark, Disembark, Details)) if f.day == old[0].day]
-                wrong = [f for f in dated if f.entered >= old[0].entered]
+                wrong = [f for f in dated if f.entered >= old[0].entered and f.day != fact.day]
                 added += [replace(f, day=fact.day, entered=self.now) for f in wrong]
                 fact.entered, old = old[0].entered, old + wrong
             added.append(fact)
@@ -313,7 +313,7 @@ class Model:
     def is_current(self, episode, day):
         case_days = PROFILES[episode.disease]["case_days"]
         recovered, died = episode.first("recovered"), episode.first("died")
-        if not episode.onset <= day < (episode.first("died", "evacuated") or inf):
+        if not episode.onset <= day < (died or inf):
             return False
         if day == episode.onset or day < (recovered or died or episode.onset + case_days):
             return True
