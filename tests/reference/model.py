@@ -190,7 +190,8 @@ class Model:
 
     def stays(self, who):
         stays = []
-        for fact in self.of(who, (Embark, Disembark)):
+        events = self.of(who, Embark) + self.of(who, Disembark)
+        for fact in sorted(events, key=lambda fact: fact.day):
             if isinstance(fact, Disembark):
                 stays[-1].end = min(stays[-1].end, fact.day)
             elif not (stays and stays[-1].covers(fact.day)):

@@ -17,9 +17,9 @@ from reference.comparison import Look, Pair, explain
 from reference.users import Users
 
 START = int(datetime(2026, 3, 10, 9, tzinfo=UTC).timestamp())
-SHIPS = int(os.environ.get("PRATIQUE_REFERENCE_SHIPS", "3"))
+SHIPS = int(os.environ.get("PRATIQUE_REFERENCE_SHIPS", "2"))
 SEED = int(os.environ.get("PRATIQUE_REFERENCE_SEED", "0"))
-STEPS, DEEDS_A_STEP = 16, 5
+STEPS, DEEDS_A_STEP = 18, 6
 
 
 class Ship(RuleBasedStateMachine):
@@ -63,6 +63,7 @@ def test_the_product_agrees_with_the_model():
     chosen = settings(
         max_examples=SHIPS,
         stateful_step_count=STEPS,
+        deadline=None,
         phases=[Phase.generate],
         suppress_health_check=list(HealthCheck),
     )

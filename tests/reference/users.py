@@ -44,7 +44,6 @@ class Users:
     def __init__(self, pair, random):
         self.pair, self.model, self.random, self._round = pair, pair.model, random, []
         self._serial = 0
-        self.counts_heads = random.random() < 0.2
         day = self.model.today() - random.choice([3, 10])
         crew = {
             f"c{n}": {"role": "crew", "work_centre": CENTRES[n % 2]}
@@ -219,10 +218,11 @@ class Users:
                 "cases", [{"id": who, "onset": "", "ill": "yes"}], [fact], f"--disease {disease}"
             )
 
-    @deed(2)
+    @deed(3)
     def import_head_count(self):
         day, new = self.model.day_at(self.model.now), self.random.randint(0, 3)
-        if self.counts_heads:
+        # Head counts withhold many figures from then on, so they come late.
+        if len(self.pair.steps) > 130:
             fact = HeadCount(day=day, disease="norovirus", new=new, active=new + 2)
             row = {"date": day_text(day), "new": str(fact.new), "active": str(fact.active)}
             self.load("counts", [row], [fact], "--disease norovirus")
