@@ -3,7 +3,7 @@
 from datetime import date
 from math import ceil, inf
 
-from reference.facts import DAY, Diagnosis, HeadCount, Order, Outcome, Override, Sample, Symptoms
+from reference.facts import DAY, Diagnosis, HeadCount, Nil, Order, Outcome, Override, Sample, Symptoms
 from reference.model import GRADES, PROFILES
 
 FINDINGS = (Symptoms, Sample, Diagnosis, Override, Outcome)
@@ -101,7 +101,8 @@ class Figures:
 
     def undated(self, disease):
         model = self.model
-        found = model.all((Symptoms, Sample, Diagnosis))
+        found = model.all((*FINDINGS, HeadCount, Nil))
+        found = [fact for fact in found if getattr(fact, "disease", disease) == disease]
         days = [f.day for f in found if f.day and self.voyage.covers(f.day)]
         if self.day < max(days, default=0):
             return []

@@ -19,7 +19,7 @@ from reference.users import Users
 START = int(datetime(2026, 3, 10, 9, tzinfo=UTC).timestamp())
 SHIPS = int(os.environ.get("PRATIQUE_REFERENCE_SHIPS", "2"))
 SEED = int(os.environ.get("PRATIQUE_REFERENCE_SEED", "0"))
-STEPS, DEEDS_A_STEP = 18, 6
+STEPS, DEEDS_A_STEP = 18, 9
 
 
 class Ship(RuleBasedStateMachine):
@@ -39,8 +39,7 @@ class Ship(RuleBasedStateMachine):
 
     @rule()
     def work_and_compare(self):
-        for _ in range(DEEDS_A_STEP):
-            self.users.do_something()
+        self.users.work(DEEDS_A_STEP)
         look = self.choose_look()
         found = self.pair.disagreements(look)
         assert not found, explain(self.pair, look, found)

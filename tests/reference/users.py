@@ -34,10 +34,17 @@ HALVES_OF_A_CASE = [("vomiting", "fever"), ("headache", "vomiting"), ("cough", "
 CENTRES = ["galley", "deck"]
 #: A deed is here once for each time that it is done in a round.
 DEEDS = []
+#: Those whose effect is soon over, and so must be looked at before anything else is done.
+FLEETING = []
 
 
-def deed(times):
-    return lambda method: DEEDS.extend([method] * times) or method
+def deed(times, is_fleeting=False):
+    def add(method):
+        DEEDS.extend([method] * times)
+        FLEETING.extend([method] * is_fleeting)
+        return method
+
+    return add
 
 
 class Users:
@@ -55,10 +62,13 @@ class Users:
         if random.random() < 0.5:
             self.do(f"voyage first --on {day_text(day)}", Voyage(day=day, name="first"))
 
-    def do_something(self):
-        if not self._round:
-            self._round = self.random.sample(DEEDS, len(DEEDS))
-        self._round.pop()(self)
+    def work(self, most_deeds):
+        for _ in range(most_deeds):
+            self._round = self._round or self.random.sample(DEEDS, len(DEEDS))
+            chosen = self._round.pop()
+            chosen(self)
+            if chosen in FLEETING:
+                return
 
     def do(self, line, *facts, **more):
         self.pair.take(Step(self.model.now + 60, line, facts, **more))
@@ -129,11 +139,11 @@ class Users:
     def days_pass(self):
         self.wait(self.random.choice([1, 1, 1, 2, 3, 5]) * DAY)
 
-    @deed(1)
+    @deed(1, is_fleeting=True)
     def weeks_pass(self):
         self.wait(self.random.choice([9, 14, 27, 30, 31, 45]) * DAY)
 
-    @deed(1)
+    @deed(1, is_fleeting=True)
     def change_zone(self):
         change = self.random.choice([-2, -1, 1])
         self.wait_until(0.4 if change < 0 else 23.4)
@@ -159,7 +169,7 @@ class Users:
             self.symptoms(who, names, ("", self.now()))
             self.wait(HOUR)
 
-    @deed(2)
+    @deed(2, is_fleeting=True)
     def stay_ill(self):
         """A case comes back to the sick bay at about the time that it would have been over."""
         cases = [e for who in self.staying() for e in self.model.episodes(who, "norovirus")]
@@ -328,7 +338,7 @@ class Users:
         line = f"record details {who} work_centre={values['work_centre']} --since {day_text(day)}"
         self.do(line, Details(who, day, values=values))
 
-    @deed(2)
+    @deed(2, is_fleeting=True)
     def turn_round(self):
         """People fall ill on the morning on which most of the passengers change."""
         model = self.model
