@@ -3,7 +3,17 @@
 from datetime import date
 from math import ceil, inf
 
-from reference.facts import DAY, Diagnosis, HeadCount, Nil, Order, Outcome, Override, Sample, Symptoms
+from reference.facts import (
+    DAY,
+    Diagnosis,
+    HeadCount,
+    Nil,
+    Order,
+    Outcome,
+    Override,
+    Sample,
+    Symptoms,
+)
 from reference.model import GRADES, PROFILES
 
 FINDINGS = (Symptoms, Sample, Diagnosis, Override, Outcome)

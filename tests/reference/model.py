@@ -84,7 +84,9 @@ class Episode:
     @property
     def is_illness(self):
         """More than a positive test."""
-        return bool(self.symptoms or self.facts(Diagnosis) or self.facts(Override))
+        usual_end = self.onset + PROFILES[self.disease]["case_days"]
+        felt = [each for each in self.symptoms if each.day < usual_end + 7]
+        return bool(felt or self.facts((Symptoms, Diagnosis, Override)))
 
 
 class Model:
