@@ -112,7 +112,6 @@ class Figures:
     def undated(self, disease):
         model = self.model
         found = model.all((*FINDINGS, HeadCount, Nil))
-        found = [fact for fact in found if getattr(fact, "disease", disease) == disease]
         days = [f.day for f in found if f.day and self.voyage.covers(f.day)]
         if self.day < max(days, default=0):
             return []

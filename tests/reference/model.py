@@ -308,7 +308,8 @@ class Model:
         if stated:
             return min(stated + positive + met)
         case_days = PROFILES[episode.disease]["case_days"]
-        windows = [Span(day - 7, day) for day in positive[:1]]
+        ruled = [fact.day for fact in episode.facts(Override)]
+        windows = [Span(day - 7, day) for day in positive[:1] + ruled[:1]]
         windows += [Span(day - case_days + 1, day) for day in met[:1]]
         days = [each.day for each in self.symptoms(episode.who, episode.disease)]
         return min([episode.first_sign, *(d for d in days if any(w.covers(d) for w in windows))])
@@ -360,7 +361,7 @@ class Model:
         if not stays or stays[0].covers(episode.onset):
             return True
         days = range(stays[0].start, min(stays[0].end, self.today()) + 1)
-        return any(self.is_current(episode, day) for day in days)
+        return any(self.is_current(episode, day) or self.death(episode) == day for day in days)
 
     # Orders
 
