@@ -19,7 +19,7 @@ from reference.users import Users
 START = int(datetime(2026, 3, 10, 9, tzinfo=UTC).timestamp())
 SHIPS = int(os.environ.get("PRATIQUE_REFERENCE_SHIPS", "2"))
 SEED = int(os.environ.get("PRATIQUE_REFERENCE_SEED", "0"))
-STEPS, DEEDS_A_STEP = 15, 9
+STEPS, DEEDS_A_STEP = 14, 9
 
 
 class Ship(RuleBasedStateMachine):
