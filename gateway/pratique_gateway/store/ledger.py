@@ -13,6 +13,7 @@ from pratique_gateway.store.tables import DETAILS, MERGES, STAYS, Table
 T = TypeVar("T")
 
 _ROWS_PER_INSERT = 500  # one statement for many rows takes half the time
+_FEW = 100
 _LISTED = "(SELECT value FROM json_each(:listed))"
 _CODES = {"person": pl.Int64, "code": pl.String}
 
@@ -37,6 +38,9 @@ class Ledger:
     def of(self, table: Table, people: Iterable[int | None]) -> pl.DataFrame:
         """As `self[table]`, but only about these people. None among them is the whole ship."""
         wanted = set(people.to_list() if isinstance(people, pl.Series) else people)
+        if self._is_most(wanted):
+            is_wanted = pl.col("person").is_in(list(wanted - {None}))
+            return self[table].filter(is_wanted.fill_null(None in wanted))
         where = f"person IN {_LISTED}" + " OR person IS NULL" * (None in wanted)
         return self._read(table, where, self._selves(wanted))
 
@@ -138,10 +142,11 @@ class Ledger:
         return self.keep("codes", stamp, lambda: self._codes("TRUE", []))
 
     def codes_like(self, codes: Iterable[str | None]) -> pl.DataFrame:
-        """As `codes`, for those spelt like one of these in any letter case."""
+        """As `codes`, for at least those spelt like one of these in any letter case."""
         if not self.last_person():
             return self.codes()
-        spelt = {code for code in codes if code is not None}
+        if self._is_most(spelt := {code for code in codes if code is not None}):
+            return self.codes()
         exact = self._codes(f"code IN {_LISTED}", list(spelt))
         if not (rest := spelt.difference(exact["code"].to_list())):
             return exact
@@ -191,6 +196,10 @@ class Ledger:
                        (SELECT max(id) FROM changes WHERE undoes IS NOT NULL)""",
             (table.name,),
         ).fetchone()
+
+    def _is_most(self, some: set[Any]) -> bool:
+        """Then it is quicker to read the whole table, which is kept, than to pick their rows."""
+        return len(some) > _FEW and len(some) * 2 > self.last_person()
 
     def _selves(self, people: set[Any]) -> list[int]:
         """With those who were merged into them."""

@@ -22,9 +22,12 @@ def time_to_keep(db: Database, wall: int) -> int:
     """
     if (newest := newest_time(db)) <= wall:
         return newest
-    times = "SELECT time FROM changes UNION ALL SELECT received FROM batches"
     before, after = (
-        db.execute(f"SELECT {end}(time) FROM ({times}) WHERE time {side} ?", (wall,)).fetchone()[0]
+        db.execute(
+            f"""SELECT {end}(time) FROM (SELECT {end}(time) AS time FROM changes WHERE time {side} ?1
+                UNION ALL SELECT {end}(received) FROM batches WHERE received {side} ?1)""",
+            (wall,),
+        ).fetchone()[0]
         for end, side in (("max", "<="), ("min", ">"))
     )
     if before is None:
