@@ -59,7 +59,7 @@ def test_quarantine_is_referred_release_is_cleared_and_no_gateway_is_unknown(tmp
         assert door.checkpoint.shows(now) == "refer"
         assert not any(word in str(door.checkpoint.answer) for word in ("quar", "covid", "ann"))
 
-        do(ship, ReleasePeople(people=["ann"]))
+        do(ship, ReleasePeople(people=["ann"], confirmed=True))
         now = tap()
         until(lambda: door.checkpoint.shows(now) != "waiting")
         assert door.checkpoint.shows(now) == "clear"

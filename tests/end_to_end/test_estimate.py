@@ -135,8 +135,9 @@ def test_reasons_claim_no_onset_or_meeting_that_is_not_on_record(tmp_path):
         (tmp_path / "file.csv").write_text(text)
         office.run(f"import {kind} {tmp_path}/file.csv")
     why = {row["id"]: row["reasons"] for row in office.json(f"rank {on}")}
-    assert why["undated"][0] == "diagnosed"
-    assert "confirmed" not in str(why["late"])
+    assert "case" not in str(why["late"])
+    [undated] = office.json("rank --on today --top 1")
+    assert (undated["id"], undated["reasons"][0]) == ("undated", "diagnosed")
 
 
 def test_a_healthy_ship_has_no_exposure_and_no_place_to_name(office):

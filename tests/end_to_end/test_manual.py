@@ -46,10 +46,11 @@ def commands(page):
 def lay_out_files(folder):
     for name, rows in FILES.items():
         (folder / name).write_text("\n".join(",".join(map(str, row)) for row in rows))
-    with xlsxwriter.Workbook(folder / "crew.xlsx") as book:
-        sheet = book.add_worksheet()
-        for number, row in enumerate(ROSTER):
-            sheet.write_row(number, 0, row)
+    for name in ("crew.xlsx", "manifest.xlsx"):
+        with xlsxwriter.Workbook(folder / name) as book:
+            sheet = book.add_worksheet()
+            for number, row in enumerate(ROSTER):
+                sheet.write_row(number, 0, row)
 
 
 @pytest.mark.parametrize(

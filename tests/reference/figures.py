@@ -34,6 +34,7 @@ def share(count, out_of):
 
 
 def orders(model):
+    voyage = model.voyage_on(model.today())
     return [
         {
             "id": model.survivor(order.who),
@@ -44,6 +45,7 @@ def orders(model):
             "is_due": bool(order.who) and model.due(order) <= model.now,
         }
         for order in model.standing(model.now)
+        if not order.who or model.stays_on(model.survivor(order.who), voyage)
     ]
 
 

@@ -137,7 +137,7 @@ class Model:
         for fact in self.facts:
             self.by_person.setdefault(self.survivor(fact.who), []).append(fact)
         self.people = [who for who in self.by_person if who]
-        for question in ("of", "stays", "episodes", "voyages"):
+        for question in ("of", "stays", "episodes", "_episodes", "voyages"):
             setattr(self, question, cache(partial(getattr(Model, question), self)))
 
     def _supersedes(self, new, old):
@@ -244,6 +244,14 @@ class Model:
     # What makes a case
 
     def episodes(self, who, disease):
+        episodes, case_days = self._episodes(who, disease), PROFILES[disease]["case_days"]
+        onsets = [each.onset for other in PROFILES for each in self._episodes(who, other)]
+        for episode in episodes:
+            later = min((day for day in onsets if day >= episode.onset + case_days), default=inf)
+            episode.outcomes = [each for each in episode.outcomes if each.day < later]
+        return episodes
+
+    def _episodes(self, who, disease):
         profile, signs = PROFILES[disease], self._signs(who, disease)
         case_days, episode_days = profile["case_days"], profile["episode_days"]
         strong = [sign for sign in signs if is_counted(disease, sign[1])]

@@ -247,10 +247,6 @@ class Users:
     def outcome(self):
         who = self.patient()
         what = self.random.choice(["recovered", "hospitalised"] * 3 + ["evacuated", "died"])
-        if what == "hospitalised" and self.now()["day"] in [
-            f.day for f in self.model.of(who, Outcome)
-        ]:
-            return  # the product gives no bed to someone who recovered earlier that day
         if what in ("recovered", "hospitalised") or len(self.staying(who[0])) > 16:
             self.do(f"record outcome {who} --outcome {what}", Outcome(who, **self.now(), what=what))
 

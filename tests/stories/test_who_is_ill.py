@@ -131,3 +131,11 @@ def test_the_dead_are_not_ill_on_board(liner):
     liner.run("record outcome C0 --outcome died")
     declared = liner.json("declaration")
     assert [declared[key] for key in ("ill_now", "deaths", "ill_on_voyage")] == [2, 1, 3]
+
+
+def test_an_outcome_is_not_put_down_to_an_illness_that_another_has_followed(new_liner):
+    liner = new_liner("norovirus", "covid19")
+    liner.at("03-02 09:00").run("record test C1 --result positive --disease covid19")
+    liner.at("03-25 09:00").run("record case C1", "record outcome C1 --outcome died")
+    deaths = {it["disease"]: it["deaths"] for it in liner.json("declaration")["diseases"]}
+    assert deaths == {"norovirus": 1, "covid19": 0}

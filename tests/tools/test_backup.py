@@ -98,6 +98,7 @@ def flip(path, at):
 
 
 def test_a_damaged_foreign_newer_or_escaping_archive_changes_nothing(office, saved, tmp_path):
+    office.run("log")  # each refusal reads the log, and the first look at it is recorded
     sound, before = saved.read_bytes(), contents(office.folder)
     harms = [
         (lambda: saved.write_bytes(sound[:-200]), "damaged"),

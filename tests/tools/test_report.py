@@ -54,7 +54,7 @@ def test_the_lines_figure_is_squared_with_the_number_of_cases(office):
         "4 as ill with COVID-19: the 3 counted as cases, plus 2 only suspected, "
         "less 1 with no symptom."
     )
-    assert "not counting 2 suspected" in office.run("status")
+    assert "not counting 2 suspected" in " ".join(office.run("status").split())
 
 
 def test_what_is_averted_is_the_difference_that_the_reader_sees():

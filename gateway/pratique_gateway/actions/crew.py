@@ -11,8 +11,8 @@ from pratique_gateway.actions.change import Action, Change
 from pratique_gateway.actions.moments import When, instant, moment
 from pratique_gateway.clock import to_date, utc_offset_text
 from pratique_gateway.errors import InputError
+from pratique_gateway.history.listing import FIELDS
 from pratique_gateway.history.people import (
-    FIELDS,
     People,
     check_no_namesakes,
     find_people,

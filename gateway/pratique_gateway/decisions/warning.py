@@ -76,7 +76,7 @@ def _judge(signals: list[Signal], end: int, population: int, rules: Preferences)
     said = f"{cases:,} {'case' if cases == 1 else 'cases'} in the last week"
     if sum(count for _, count, _ in certain) >= rules.high_cases:
         if excess >= rules.high_share * population:
-            return Verdict("high", f"{said}, {cases / population:.1%} of those aboard.")
+            return Verdict("high", f"{said}, {cases / population:.1%} of the ship's people.")
         if excess >= max(_DOUBLING_CASES, 2 * earlier):
             return Verdict("high", f"{said}, at least twice as many as in the week before.")
     if min(chances) < _UNUSUAL:

@@ -107,7 +107,7 @@ class History:
 
     @cached_property
     def ill_on_voyage(self) -> pl.Series:
-        """Those who fell ill on it, were still ill as it started, or are ill now."""
+        """Those who fell ill on it, or have been ill on it with something that began before."""
         start, ill = (
             self.voyage.start,
             self.illnesses.filter(pl.col("on_voyage") | pl.col("is_current")),
@@ -116,7 +116,8 @@ class History:
             ill = pl.concat(
                 [ill, self.of(self.ship, start, self.voyage).illnesses.filter("is_current")]
             )
-        return ill["person"].unique()
+        lingered = (self.episodes(p).filter("lingered") for p in self.ship.profiles.values())
+        return pl.concat(rows["person"] for rows in (ill, *lingered)).unique()
 
     @cached_property
     def outcomes(self) -> pl.DataFrame:
@@ -125,11 +126,7 @@ class History:
 
     def tests(self, profile: Profile) -> pl.DataFrame:
         """Of this voyage's people, whenever they were taken."""
-        return self.records.about(TESTS, profile).filter(person.is_in(self.sailed.implode()))
-
-    def listed(self, profile: Profile) -> pl.DataFrame:
-        """The lines of case lists that say someone is a case."""
-        return self.records.about(ILLNESSES, profile).filter(pl.col("classification") != "none")
+        return illnesses.samples(self.records, profile).filter(person.is_in(self.sailed.implode()))
 
     def head_counts(self, profile: Profile) -> pl.DataFrame:
         """Of every day and voyage."""

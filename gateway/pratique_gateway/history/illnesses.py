@@ -1,5 +1,7 @@
 """Everyone's illnesses, of a watched disease or of none, and who is ill or in a bed on a day."""
 
+from dataclasses import replace
+
 import polars as pl
 
 from pratique_gateway.disease.cases import (
@@ -35,11 +37,8 @@ def episodes(records: Records, profile: Profile, voyage: Voyage | None = None) -
     since_change = voyage.started_by if voyage else 0
 
     def find() -> pl.DataFrame:
-        listed, *others = (
-            records.about(table, profile) for table in (ILLNESSES, TESTS, OUTCOMES, OVERRIDES)
-        )
-        listed = listed.filter(day.is_not_null() | (pl.col("change") >= since_change))
-        found = find_episodes(profile, Findings(listed, records.symptoms, *others))
+        findings = _findings(records, profile, since_change)
+        found = find_episodes(profile, replace(findings, outcomes=_outcomes(records, profile)))
         spells = _lingering(records, profile, found).group_by("person", "day").agg("first", "last")
         found = found.join(spells, ["person", "day"], "left", maintain_order="left")
         embarked = pl.col("embarked")
@@ -69,6 +68,45 @@ def episodes(records: Records, profile: Profile, voyage: Voyage | None = None) -
     return records.derive(("episodes", profile.name, since_change), find)
 
 
+def _findings(records: Records, profile: Profile, since_change: int = 0) -> Findings:
+    listed, *others = (
+        records.about(table, profile) for table in (ILLNESSES, TESTS, OUTCOMES, OVERRIDES)
+    )
+    listed = listed.filter(day.is_not_null() | (pl.col("change") >= since_change))
+    return Findings(listed, records.symptoms, *others)
+
+
+def _outcomes(records: Records, profile: Profile) -> pl.DataFrame:
+    """One that names no disease is not this one's if another began after this one's usual days."""
+    outcomes = records.about(OUTCOMES, profile)
+    vague = outcomes.filter(pl.col("disease").is_null()).select("id", "person", ended="day")
+    if vague.is_empty() or len(records.ship.profiles) == 1:
+        return outcomes
+
+    def onsets() -> pl.DataFrame:
+        return pl.concat(
+            find_episodes(each, _findings(records, each)).select("person", "day", of=pl.lit(name))
+            for name, each in records.ship.profiles.items()
+        )
+
+    before = vague.join(records.derive("onsets", onsets), on="person").filter(
+        day <= pl.col("ended")
+    )
+    own = day.filter(pl.col("of") == profile.name).max()
+    overtaken = before.group_by("id").agg(is_over=day.max() >= own + profile.case_days)
+    return outcomes.join(overtaken.filter("is_over"), on="id", how="anti")
+
+
+def samples(records: Records, profile: Profile) -> pl.DataFrame:
+    """Every test for the disease, whatever its result."""
+    return records.about(TESTS, profile)
+
+
+def listed_cases(records: Records, profile: Profile) -> pl.DataFrame:
+    """The lines of case lists that say someone is a case."""
+    return records.about(ILLNESSES, profile).filter(pl.col("classification") != "none")
+
+
 def symptom_days(records: Records, profile: Profile) -> pl.DataFrame:
     """See `daily_symptoms`."""
     return records.derive(
@@ -87,9 +125,14 @@ def in_bed(records: Records, on: int) -> pl.Series:
         admissions = records.with_entry(admissions).join(onsets, on="person", how="left")
         admissions = admissions.with_columns(day=pl.coalesce("day", "onset", "entry_day"))
     admissions = admissions.filter(day.is_between(on - LONGEST_ILLNESS_DAYS, on))
-    ends = outcomes.filter(outcome != "hospitalised").select("person", ended="day")
+    ends = outcomes.filter(outcome != "hospitalised").select(
+        "person", ended="day", how="outcome", said="change"
+    )
+    # Within one day, the later entry stands.
+    is_readmitted = (pl.col("ended") == day) & (pl.col("said") < pl.col("change"))
     over = admissions.join(ends, on="person").filter(
-        pl.col("ended").is_between(day, on).fill_null(True)
+        pl.col("ended").is_between(day, on).fill_null(True),
+        ~(is_readmitted & (pl.col("how") == "recovered")).fill_null(False),
     )
     return admissions.join(over, on="id", how="anti")["person"].unique()
 
@@ -97,7 +140,10 @@ def in_bed(records: Records, on: int) -> pl.Series:
 def episodes_on(
     records: Records, profile: Profile, voyage: Voyage, on: int, beds: pl.Series
 ) -> pl.DataFrame:
-    """`episodes`, with whether each `is_current`: in its usual days, lingering, or in a bed."""
+    """`episodes`, with whether each `is_current`: in its usual days, lingering, or in a bed.
+
+    Those whose person has had a lingering sign at any time on the voyage have `lingered`.
+    """
     found = episodes(records, profile, voyage)
     has_begun = day <= on
     is_latest = day.eq_missing(day.filter(has_begun).max().over("person"))
@@ -106,7 +152,11 @@ def episodes_on(
     lingers = spells.filter(pl.lit(on).is_between("first", "last"))["person"]
     lasts = person.is_in(lingers.implode()) | (pl.col("admitted") & person.is_in(beds.implode()))
     is_current = (has_begun & (pl.col("last_day") >= on)) | (is_latest & is_alive & lasts)
-    return found.with_columns(is_current=is_current.fill_null(False)).drop("first", "last")
+    start = pl.lit(voyage.start, pl.Int64)
+    lingered = spells.filter(pl.col("first") <= on, pl.col("last") >= start)["person"]
+    return found.with_columns(
+        is_current=is_current.fill_null(False), lingered=person.is_in(lingered.implode())
+    ).drop("first", "last")
 
 
 def _lingering(records: Records, profile: Profile, found: pl.DataFrame) -> pl.DataFrame:

@@ -4,11 +4,11 @@ import polars as pl
 
 from pratique_gateway.clock import DAY_S, ShipClock
 from pratique_gateway.disease.profile import Profile
-from pratique_gateway.history.illnesses import symptom_days
+from pratique_gateway.history.illnesses import listed_cases, symptom_days
 from pratique_gateway.history.people import People
 from pratique_gateway.history.records import Records
 from pratique_gateway.history.whereabouts import stays
-from pratique_gateway.store.tables import ILLNESSES, ORDERS, OUTCOMES
+from pratique_gateway.store.tables import ORDERS, OUTCOMES
 
 PERSONAL_ORDERS = ("isolation", "quarantine")
 # Where the profile does not say, nobody is due for release sooner after a symptom than this.
@@ -72,9 +72,7 @@ def _with_due(
 
 def _last_symptoms(records: Records, clock: ShipClock, profile: Profile, on: int) -> pl.DataFrame:
     """An onset is a symptom too, and the day before a recovery was the last of the illness."""
-    listed = records.about(ILLNESSES, profile).filter(
-        pl.col("classification") != "none", ~pl.col("symptomless").fill_null(False)
-    )
+    listed = listed_cases(records, profile).filter(~pl.col("symptomless").fill_null(False))
     recoveries = records.about(OUTCOMES, profile).filter(outcome="recovered")
     signs = [
         symptom_days(records, profile).select("person", "day", time="last_time"),

@@ -21,8 +21,6 @@ from pratique_gateway.vocabulary.names import NameIndex, is_spelt_alike
 from pratique_gateway.vocabulary.roles import ROLES, group_key, named_role, value_key
 from pratique_gateway.words import choose, plain
 
-__all__ = ["FIELDS", "ROLES", "group_key"]
-
 #: The column of person numbers in `details`. No heading can be this, as headings are trimmed.
 PERSON = " person"
 #: The id of someone whose list gave none: their name and a number, or a digest of their row.

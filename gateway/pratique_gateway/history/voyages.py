@@ -8,7 +8,7 @@ import polars as pl
 from pratique_gateway.clock import to_date
 from pratique_gateway.errors import InputError
 from pratique_gateway.ship import Ship
-from pratique_gateway.store.tables import VOYAGES
+from pratique_gateway.store.tables import COUNTS, ILLNESSES, SYMPTOMS, TESTS, VOYAGES
 from pratique_gateway.words import plain
 
 #: What the time before the first recorded voyage is called.
@@ -43,6 +43,11 @@ def voyages(ship: Ship) -> list[Voyage]:
         ]
 
     return ship.ledger.derive("voyages", find)
+
+
+def has_findings_before(ship: Ship, day: int) -> bool:
+    findings = (ILLNESSES, SYMPTOMS, TESTS, COUNTS)
+    return any(ship.ledger.has(table, f"day < {day}") for table in findings)
 
 
 def voyage_on(ship: Ship, day: int) -> Voyage:

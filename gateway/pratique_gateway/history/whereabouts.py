@@ -2,11 +2,11 @@
 
 import polars as pl
 
-from pratique_gateway.history.people import group_key
 from pratique_gateway.history.records import Records
 from pratique_gateway.history.voyages import Voyage
 from pratique_gateway.ship import Ship
 from pratique_gateway.store.tables import DETAILS, MOVES, OUTCOMES, POPULATIONS, STAYS
+from pratique_gateway.vocabulary.roles import group_key
 
 FOREVER = 2**31
 

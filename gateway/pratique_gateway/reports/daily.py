@@ -16,7 +16,7 @@ from pratique_gateway.reports.answers import phase_answers, source_advice
 from pratique_gateway.reports.wording import number
 from pratique_gateway.ship import Ship
 from pratique_gateway.situation import privacy
-from pratique_gateway.situation.command import phase_at, preferences
+from pratique_gateway.situation.command import phase_at, phase_begun, preferences
 from pratique_gateway.situation.counts import Counts
 from pratique_gateway.situation.document import Document
 from pratique_gateway.situation.latest import dated
@@ -25,7 +25,6 @@ from pratique_gateway.situation.quality import quality
 from pratique_gateway.situation.status import curve, out_of_date, status, warning
 from pratique_gateway.store.database import reading
 from pratique_gateway.store.estimates import Estimate
-from pratique_gateway.store.tables import PHASE_CHANGES
 
 ORDERS_ADVISED = 3
 _BUSIEST_PLACES = 10
@@ -162,10 +161,8 @@ def _changes(history: History, today: Document, yesterday: Document) -> list[str
             kind.replace("_", " ") + (f" for {n:,}" if n else "") for kind, n in tally.rows()
         ]:
             said.append(f"{verb}: {', '.join(named)}.")
-    moved = (
-        ship.ledger[PHASE_CHANGES].filter(pl.col("since").is_between(*span)).sort("since")["phase"]
-    )
-    return said + [f"The phase became {phase}." for phase in moved.tail(1)]
+    phase = phase_begun(ship, *span)
+    return said + [f"The phase became {phase}."] * bool(phase)
 
 
 def _went(today: Document, yesterday: Document) -> list[str]:

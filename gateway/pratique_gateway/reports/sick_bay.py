@@ -1,5 +1,7 @@
 """What the sick bay is shown. All of it is about people."""
 
+import re
+
 import polars as pl
 
 from pratique_core.levels import LEVELS, level_of
@@ -28,6 +30,7 @@ from pratique_gateway.store.database import reading
 from pratique_gateway.vocabulary.names import name_words, searchable
 
 CONTACT_DAYS = 14
+_NAME_LIKE = r"[\w\s\u0300-\u036f'`\xb4\u2018\u2019\u02bc.,-]+"
 _BREACHES_TODAY = 5
 _LISTED = ("name", "cabin", "work_centre")
 _ESTIMATED = pl.Schema(
@@ -98,7 +101,8 @@ def _searched(rows: pl.DataFrame, search: str) -> pl.DataFrame:
     texts = rows.select(text).to_series()
     spelt = each_distinct(texts, lambda each: searchable(each).replace("-", ""), pl.String)
     typed = [texts.str.to_lowercase().str.contains(w, literal=True) for w in search.lower().split()]
-    named = [spelt.str.contains(word, literal=True) for word in name_words(search)]
+    words = name_words(search) if re.fullmatch(_NAME_LIKE, search) else ()
+    named = [spelt.str.contains(word, literal=True) for word in words]
     return rows.filter(pl.all_horizontal(typed) | pl.all_horizontal(named or [False]))
 
 

@@ -4,6 +4,7 @@ import json
 
 import polars as pl
 
+from pratique_gateway.clock import LONG_AGO
 from pratique_gateway.decisions.phases import PHASES, Phase
 from pratique_gateway.decisions.preferences import Preferences
 from pratique_gateway.ship import Ship
@@ -22,5 +23,10 @@ def first_contact_day(ship: Ship, now: int) -> int | None:
 
 
 def phase_at(ship: Ship, time: int) -> Phase:
-    made = ship.ledger[PHASE_CHANGES].filter(pl.col("since") <= time).sort("since", "id")["phase"]
-    return made[-1] if len(made) else PHASES[0]
+    return phase_begun(ship, LONG_AGO, time) or PHASES[0]
+
+
+def phase_begun(ship: Ship, first: int, last: int) -> Phase | None:
+    """The last that began between these times."""
+    made = ship.ledger[PHASE_CHANGES].filter(pl.col("since").is_between(first, last))
+    return made.sort("since", "id")["phase"][-1] if len(made) else None

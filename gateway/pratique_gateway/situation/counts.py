@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from pratique_gateway.decisions.warning import WEEK
 from pratique_gateway.disease.profile import Profile
 from pratique_gateway.history.history import History
-from pratique_gateway.history.people import ROLES, group_key, lists_everyone
+from pratique_gateway.history.people import lists_everyone
 from pratique_gateway.history.whereabouts import stated_populations
+from pratique_gateway.vocabulary.roles import ROLES, group_key
 from pratique_gateway.words import choose, plain
 
 #: What `--by` and `--where` call the groups of daily head counts.

@@ -15,7 +15,7 @@ from pratique_gateway.decisions.measures import hazard_factor
 from pratique_gateway.decisions.point_source import PointSource, point_source
 from pratique_gateway.disease.symptoms import BITS
 from pratique_gateway.history.exposures import departed_cases, port_calls, weighed
-from pratique_gateway.history.illnesses import episodes, symptom_days
+from pratique_gateway.history.illnesses import episodes, listed_cases, samples, symptom_days
 from pratique_gateway.history.orders import in_force, orders
 from pratique_gateway.history.people import People
 from pratique_gateway.history.whereabouts import spells_ashore, stays, with_the_ship
@@ -24,7 +24,6 @@ from pratique_gateway.situation.contacts import contact_days, day_contacts
 from pratique_gateway.situation.counts import Counts
 from pratique_gateway.situation.coverage import coverage
 from pratique_gateway.store import fleet, grading, imported_contacts
-from pratique_gateway.store.tables import ILLNESSES, TESTS
 from pratique_gateway.tracing import evidence as arrays
 from pratique_gateway.tracing.evidence import MOST_PEOPLE, UNKNOWN, Evidence, number_type
 from pratique_gateway.tracing.pools import GROUP_SHARE
@@ -190,7 +189,7 @@ class ShipEvidence:
     def _tests(self) -> arrays.Results:
         kinds = list(self._profile.tests)
         rows = (
-            weighed(self._records, self._records.about(TESTS, self._profile))
+            weighed(self._records, samples(self._records, self._profile))
             .with_columns(pl.col("kind").fill_null(kinds[0] if kinds else ""))
             .filter(pl.col("kind").is_in(kinds), pl.col("result") != "inconclusive")
         )
@@ -222,14 +221,12 @@ class ShipEvidence:
         cases = self._records.with_entry(self._episodes).filter(
             "counted", pl.col("classification") != "suspected"
         )
-        positives = self._records.about(TESTS, self._profile).filter(result="positive")
+        positives = samples(self._records, self._profile).filter(result="positive")
         by_test = cases.join(positives, on="person", suffix="_test").filter(
             (pl.col("day_test") - day).is_between(0, self._profile.case_days),
             pl.col("kind").is_in(list(self._profile.tests)).fill_null(bool(self._profile.tests)),
         )
-        listed = weighed(self._records, self._records.about(ILLNESSES, self._profile)).filter(
-            pl.col("classification") != "none"
-        )
+        listed = weighed(self._records, listed_cases(self._records, self._profile))
         weights = listed.group_by("person").agg(pl.max("weight"))
         tested_only = by_test.join(weights, on="person", how="anti")
         rows = (

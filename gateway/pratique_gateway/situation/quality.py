@@ -5,7 +5,7 @@ import polars as pl
 from pratique_gateway.decisions import trust
 from pratique_gateway.decisions.warning import WEEK
 from pratique_gateway.history.exposures import weighed
-from pratique_gateway.history.illnesses import symptom_days
+from pratique_gateway.history.illnesses import listed_cases, symptom_days
 from pratique_gateway.situation import privacy
 from pratique_gateway.situation.command import preferences
 from pratique_gateway.situation.contacts import contact_days, day_contacts
@@ -53,7 +53,7 @@ def _screened(counts: Counts) -> int:
     """People tested this week for no sign of illness: testing the sick finds no hidden case."""
     recent, sign = day > counts.day - WEEK, pl.col("sign")
     tests, history, profile = results(counts).filter(recent), counts.history, counts.profile
-    reports, listed = symptom_days(history.records, profile), history.listed(profile)
+    reports, listed = symptom_days(history.records, profile), listed_cases(history.records, profile)
     # A case that a test found is dated by it, so only the tests after that are of a known case.
     cases = counts.episodes.filter("counted").select("person", day + 1)
     signs = pl.concat(rows.select("person", sign="day") for rows in (reports, listed, cases))
@@ -86,7 +86,7 @@ def _seen(counts: Counts) -> pl.DataFrame:
 def _share_in_doubt(counts: Counts) -> float:
     history = counts.history
     entered = history.records.symptoms.drop_nulls("change")
-    findings = [counts.tests, history.listed(counts.profile), entered]
+    findings = [counts.tests, listed_cases(history.records, counts.profile), entered]
     recent = pl.concat([rows.select("change", "day") for rows in findings]).filter(
         day.is_between(counts.day - WEEK + 1, counts.day)
     )

@@ -24,7 +24,8 @@ def time_to_keep(db: Database, wall: int) -> int:
         return newest
     before, after = (
         db.execute(
-            f"""SELECT {end}(time) FROM (SELECT {end}(time) AS time FROM changes WHERE time {side} ?1
+            f"""SELECT {end}(time) FROM (
+                SELECT {end}(time) AS time FROM changes WHERE time {side} ?1
                 UNION ALL SELECT {end}(received) FROM batches WHERE received {side} ?1)""",
             (wall,),
         ).fetchone()[0]
