@@ -273,6 +273,10 @@ def _unit_in(heading: str) -> int | None:
 
 def _parts(texts: pl.Series) -> pl.DataFrame:
     flat = texts.str.replace_all(r"\s", " ")
+    # After a whole date, `0630` is a time, and `am` alone gives no hour.
+    whole = r"(?i)^(\d+[-/.]\w+[-/.]\d+),? +"
+    flat = flat.str.replace(whole + r"(\d\d)h?(\d\d) ?(?:h|hrs?)?$", "$1 $2:$3")
+    flat = flat.str.replace(whole + r"\(?(?:[ap]\.?m\.?|morning|afternoon|evening|night)\)?$", "$1")
     return flat.str.extract_groups(TIME_PART).struct.unnest()
 
 

@@ -17,8 +17,9 @@ def either_way(subjects: str, nouns: str) -> str:
 
 
 def without_remark(heading: str) -> str:
-    """`Temperature (°C)` is `temperature`."""
-    return _spelling(re.sub(r"\s*[(\[].*[)\]]", "", heading) or heading)
+    """`Temperature (°C)` is `temperature`, and so is SORMAS's `symptoms.temperature`."""
+    remark = r"\s*[(\[].*[)\]]|^(?:person|symptoms)\.(?=[a-z])"
+    return _spelling(re.sub(remark, "", heading) or heading)
 
 
 def _spelling(heading: str) -> str:

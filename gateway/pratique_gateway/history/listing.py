@@ -29,14 +29,15 @@ FIELDS = {
     "role": f"role {_SPLITS} rolle rol {_VAGUE}",
     "deck": "deck deckno decknumber",
     "age": "age ageyears ageinyears ageyrs agemonths ageinmonths ageweeks agedays ageindays "
-    "alter edad agegroup agerange",
+    "approximateage alter edad agegroup agerange",
     "birth_date": "birthdate dateofbirth dob born birthday datedenaissance geburtsdatum "
     "fechadenacimiento",
     "sex": "sex gender sexe sexo geschlecht",
     "vaccinated": "vaccinated vaccination vaccine vaccinationstatus fullyvaccinated geimpft "
     "vacunado",
     "food_handler": "foodhandler foodworker foodemployee isfoodhandler handlesfood foodhandling",
-    "name": "name fullname passengername guestname crewname patientname paxname nom nombre",
+    "name": "name fullname passengername guestname crewname patientname paxname residentname "
+    "employeename staffname yourname nom nombre",
     "first_name": "firstname firstnames givenname givennames forename forenames first namefirst "
     "prenom vorname",
     "middle_name": "middlename middlenames",

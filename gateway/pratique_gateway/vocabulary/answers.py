@@ -4,14 +4,21 @@ from collections.abc import Iterable
 
 from pratique_gateway.words import folded
 
-_YES = "y yes true t 1 1.0 1,0 x + ✓ ✔ ☑ ✅ checked oui vrai si verdadero ja j wahr sim vero tak да"
-_NO = "n no false f 0 0.0 0,0 none nil unchecked non faux falso nein falsch nao nee nej nei nie нет"
+_YES = (
+    "y yes true t 1 1.0 1,0 x + (+) ✓ ✔ ☑ ✅ checked oui vrai si verdadero ja j wahr sim vero tak "
+    "да"
+)
+_NO = (
+    "n no false f 0 0.0 0,0 (-) none nil unchecked non faux falso nein falsch nao nee nej nei nie "
+    "нет"
+)
 _ANSWERS = dict.fromkeys(_YES.split(), True) | dict.fromkeys(_NO.split(), False)
 # These mean yes only beside a no: alone, S is as likely a size, and O a blood group.
 _INITIALS = {"o", "s"}
 _NOT_KNOWN = {
     "dk", "don't know", "dont know", "do not know", "not known", "unknown", "unsure", "not sure",
     "nsp", "ne sait pas", "inconnu", "no sabe", "ns/nc", "desconocido", "unbekannt", "weiss nicht",
+    "(.)",
 }  # fmt: skip
 
 

@@ -52,14 +52,15 @@ outcome = Choices(
         "|recuperada|curado|alta|genesen",
         "hospitalised": "hospitalized|hospital|admitted|in hospital|admitted to hospital|icu"
         "|hospitalisation|hospitalization|inpatient|hospitalise|hospitalisee|hospitalizado"
-        "|hospitalizada|ingresado|hospitalisiert|stationar",
+        "|hospitalizada|ingresado|hospitalisiert|stationar|to hospital|sent to hospital",
         "evacuated": "medevac|medevaced|evacuation|medical evacuation|disembarked|landed"
         "|medically disembarked|transferred|evacue|evacuee|evacuado|evacuada|evakuiert",
         "died": "death|dead|deceased|fatal|expired|passed away|decede|decedee|deces|mort|fallecido"
-        "|fallecida|defuncion|muerto|obito|verstorben|gestorben|tot",
+        "|fallecida|defuncion|muerto|obito|verstorben|gestorben|tot|rip",
         "ill": "alive|survived|sick|still ill|ongoing|active|recovering|improving|stable|isolated"
         "|in isolation|isolation|pending|open|none|symptomatic|under treatment|not recovered"
-        "|no outcome|no outcome yet|lost to follow-up"
+        "|no outcome|no outcome yet|lost to follow-up|siq|sick in quarters|light duty"
+        "|light duties|off duty|confined to cabin|cabin isolation"
         "|unknown|vivant|malade|vivo|enfermo|lebt|erkrankt",
     },
     padding=f"{_GO_DATA} outcome",

@@ -13,6 +13,9 @@ _SEX_OF_TITLE = {
     **dict.fromkeys(["mr", "mister", "mstr", "master", "sir", "herr", "monsieur", "senor"], "m"),
     **dict.fromkeys(["mrs", "ms", "miss", "lady", "frau", "mme", "mlle", "madame", "sra"], "f"),
     **dict.fromkeys(["mx", "dr", "doctor", "prof", "professor", "capt", "captain", "rev"]),
+    # Only those ranks that are nobody's name, as Po and Ab are.
+    **dict.fromkeys(["lt", "ltjg", "lieutenant", "cdr", "lcdr", "cmdr", "commander", "cpo"]),
+    **dict.fromkeys(["sgt", "cpl", "lcpl", "pte", "pvt"]),
 }
 _PLACEHOLDERS = {"anon", "anonymous", "redacted", "withheld", "tba", "tbc"}
 _GENERATIONS = {"jr", "sr", "jnr", "snr", "junior", "senior", "ii", "iii"}
@@ -61,6 +64,12 @@ def _keys(name: str) -> set[str]:
 
 def is_same_name(one: str, other: str) -> bool:
     return not _keys(one).isdisjoint(_keys(other))
+
+
+def is_part_of_name(part: str, whole: str) -> bool:
+    """As `Mr Brown` and `Brown, A.` are of `Albert Brown`."""
+    words = name_words(whole)
+    return {*name_words(part)} <= {*words, *(word[0] for word in words)}
 
 
 def is_spelt_alike(one: str, other: str) -> bool:

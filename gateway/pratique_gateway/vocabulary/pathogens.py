@@ -85,6 +85,7 @@ NO_PATHOGENS = {
 _DIAGNOSES = {
     "Y norovirus": "gastroenteritis|age|gi|ge|gastro|gastrointestinal|gastro-enterite|enteritis"
     "|gastroenterite|gea|gastroenterocolitis|stomach bug|stomach flu|gastric flu|food poisoning"
+    "|tummy bug|tummy upset|upset tummy|stomach upset|upset stomach"
     "|winter vomiting|magen-darm-infekt|a08.1|a08.11|a08.4|a09",
     "Y covid19": "u07.1",
     "Y influenza": "ili|influenza-like illness|flu-like illness|j10|j11",

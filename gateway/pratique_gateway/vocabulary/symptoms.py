@@ -136,6 +136,11 @@ def symptom_counted(heading: str) -> str | None:
     return names.pop() if is_count and names <= COUNTABLE else None
 
 
+def symptoms_mentioned(text: str) -> set[str]:
+    """Whatever the rest of the text says of them."""
+    return {name for phrase in _cut(text) if phrase.role == "S" for name in phrase.meaning.split()}
+
+
 def unknown_words(text: str) -> list[str]:
     return [phrase.text for phrase in _cut(text) if phrase.role == UNKNOWN]
 

@@ -50,8 +50,8 @@ def test_a_wording_that_is_not_understood_is_settled_by_the_option_that_is_named
 
 def test_a_test_of_unknown_name_counts_only_once_it_is_said_what_it_is_for(clerk):
     text = f"id,date,test,result / A,{DAY},Acme Quick,positive"
-    message = clerk.refuses("tests", text, "--disease norovirus")
-    assert "would be skipped" in message
+    message = clerk.load("tests", text, "--disease norovirus")["skipped"][2]
+    assert clerk.lines("tests") == []
     assert clerk.load("tests", text, hint(message, "test", "other"))["change"] is None
     clerk.load("tests", text, hint(message, "test", "norovirus"))
     assert column(clerk, "tests", "disease", "result") == {"A": "norovirus positive"}
@@ -83,10 +83,13 @@ def test_a_column_that_names_the_tests_is_found_under_any_heading(clerk):
     assert "--detail comment" in clerk.refuses("tests", text)
 
 
-def test_a_bare_method_is_asked_about_where_several_diseases_are_watched(new_clerk):
+def test_a_bare_method_is_asked_about_where_the_file_speaks_of_another_disease(new_clerk):
     clerk = new_clerk("both", "--disease norovirus --disease covid19")
     text = f"id,date,test,result / A,{DAY},PCR,positive"
-    assert "norovirus or covid19" in clerk.refuses("tests", text)
+    assert "norovirus or covid19" in clerk.refuses("tests", f"{text} / B,{DAY},COVID PCR,negative")
+    assert "speaks of covid19" in clerk.refusal(
+        f"import tests {clerk.file(text.replace(' / ', chr(10)), 'covid_swabs.csv')}"
+    )
     clerk.load("tests", text, "--disease covid19")
     clerk.load("tests", f"id,date,test,result / B,{DAY},Stool PCR,positive")
     assert column(clerk, "tests", "disease") == {"A": "covid19", "B": "norovirus"}
@@ -142,7 +145,11 @@ def test_a_column_that_bears_on_who_is_a_case_is_used(clerk, headings, rows, rig
         ("Category B", "probable", "--map 'classification=Category B'"),
         ("End", "deceased", "--map outcome=End"),
         ("PCR", "yes", "--read PCR:yes="),
-        ("Diagnosis", "Tummy bug", "--read 'Diagnosis:Tummy bug="),
+        ("Notes", "Died 2 March", "a column headed died"),
+        ("Comment", "seasick so not a case", "a column headed reportable"),
+        ("Deleted", "TRUE", "--case-if 'not `Deleted`'"),
+        ("RecStatus", "0", "--map reportable=RecStatus"),
+        ("Unwell since dinner?", "no", "--map 'ill=Unwell since dinner?'"),
     ],
 )
 def test_a_column_that_seems_to_bear_on_it_stops_the_import(clerk, heading, cell, option):

@@ -22,7 +22,8 @@ from pratique_gateway.actions.imports.versions import SOURCES
 from pratique_gateway.errors import InputError
 from pratique_gateway.files import values
 from pratique_gateway.files.headings import either_way, no_column
-from pratique_gateway.store.tables import ILLNESSES, OUTCOMES, TESTS
+from pratique_gateway.history.records import Records
+from pratique_gateway.store.tables import DETAILS, ILLNESSES, OUTCOMES, TESTS
 from pratique_gateway.vocabulary import case_words
 from pratique_gateway.vocabulary.answers import answer
 from pratique_gateway.words import plain
@@ -47,19 +48,20 @@ FIELDS = {
     "listed_by": "",
     **DETAIL_FIELDS,
 }
+_FEW_PEOPLE = 5  # who may well all be ill
 _HEAD_COUNTS = {"cases", "newcases", "count", "incidence", "inbed", "active", "new"}
 
 
 def import_cases(job: Job) -> None:
     rows = Rows(job, FIELDS)
     classes.claim_columns(rows)
-    # Release 0.1.0 gave such rows codes of its own, under which they must be found again.
-    if job.report.file not in corrections.guessed_files(rows).values():
+    if not corrections.was_guessed(rows):
         rows.claim("id", "uuid", bool)
     diagnoses.claim_diagnoses(rows)
     outcomes.claim_columns(rows)
     named, frame = diagnoses.named(rows), signs.of_cases(rows)
     results = laboratory.results(rows, named)
+    named = diagnoses.by_results(rows, named, results)
     _check_kind_of_file(rows)
     rows.learn_dates("onset", "test_date", "confirmed", "outcome_date", *outcomes.EVENTS)
     frame = frame.with_columns(
@@ -75,7 +77,8 @@ def import_cases(job: Job) -> None:
     details, identities = Details(rows), Identities(rows)
     job.report.columns |= read  # a result that stays among the details was used all the same
     listed = identities.attach(frame)
-    frame = diagnoses.diseases(rows, classes.only_cases(rows, listed), named)
+    frame = diagnoses.without_other_complaints(rows, classes.only_cases(rows, listed))
+    frame = diagnoses.diseases(rows, frame, named)
     frame, listed = illnesses.added_up(rows, frame), listed.select("row", "person", "day")
     with job.changing() as change:
         frame = identities.register(change, frame)
@@ -114,7 +117,18 @@ def _check_kind_of_file(rows: Rows) -> None:
     says_who = rows.job.options.case_if or rows.found.keys() & {*classes.SAY_WHO, "outcome"}
     if not says_who and (has_dates or "id" not in found):
         raise no_column(sheet.name, list(sheet.cells), "onset")
+    is_medical = {"symptoms", "symptom", "result"} & {*rows.job.report.columns.values()}
+    if not (says_who or is_medical) and _lists_everyone(rows):
+        raise InputError(
+            f"{sheet.name} has no onsets or symptoms, and a row for everyone, so it seems to be a "
+            "roster. Use: pratique import roster. If all of them are ill, give --case-if all."
+        )
     rows.job.report.notes.append("No column gives the onset. If one does: --map onset=COLUMN.")
+
+
+def _lists_everyone(rows: Rows) -> bool:
+    rostered = Records.current(rows.job.ship)[DETAILS].filter(source="roster")["person"]
+    return len(rows.sheet) >= rostered.n_unique() >= _FEW_PEOPLE
 
 
 def _imported(rows: Rows) -> pl.Series:

@@ -5,7 +5,7 @@ import polars as pl
 from pratique_gateway.actions.change import Change
 from pratique_gateway.actions.imports.rows import Rows
 from pratique_gateway.store import imports
-from pratique_gateway.store.tables import Table
+from pratique_gateway.store.tables import TESTS, Table
 
 made_by = pl.col("change")
 
@@ -15,6 +15,19 @@ def guessed_files(rows: Rows) -> dict[int, str]:
     db = rows.job.ship.db
     last = imports.guessed_until(db)
     return {n: file for n, file in imports.files(db, rows.job.report.kind).items() if n <= last}
+
+
+def was_guessed(rows: Rows) -> bool:
+    """If so, rows in which release 0.1.0 saw no id must be found again under the codes it made."""
+    return rows.job.report.file in guessed_files(rows).values()
+
+
+def diseases_tested(rows: Rows) -> set[str]:
+    """Those under which release 0.1.0 stored this file's tests, perhaps as `--disease` said."""
+    own = [change for change, name in guessed_files(rows).items() if name == rows.job.report.file]
+    if not own:
+        return set()
+    return {*rows.job.ship.ledger[TESTS].filter(pl.col("change").is_in(own))["disease"].unique()}
 
 
 def withdraw_misread(

@@ -46,6 +46,7 @@ FIELDS = {
 _SAYS_RUNNING = re.compile(r"(?i)(?<![a-z])cum(?:ul(?:ative)?)?|running(?:.?total)?|to.?date")
 _SAYS_DAILY = re.compile(r"(?i)new|daily|weekly|today|inciden|onset")
 _ROLES = {"crew": r"crew(?:.?members?)?|staff", "passengers": r"passengers?|pax|guests?"}
+_GASTROENTERITIS = ("age", "gi", "agecases", "gicases")
 _TOO_VAGUE = ("count", "n", "i")
 #: Words that make a column bear on a field.
 _BEARS_ON = {
@@ -90,7 +91,8 @@ def counted_columns(rows: Rows) -> Columns:
             f"The headings left are: {', '.join(rows.unread()[:40]) or 'none'}."
         )
     for heading in rows.unread():
-        rows.read_as(heading, "not used")
+        is_year = plain(heading) == "year" and "week" in rows.found
+        rows.read_as(heading, "year" if is_year else "not used")
     return dict(columns)
 
 
@@ -138,6 +140,8 @@ def _meaning(heading: str) -> tuple[str | None, str | None]:
     rest = re.sub(rf"\b(?:{_ROLES[role]})\b", "", words) if role else words
     rest, is_running = _SAYS_RUNNING.subn("", rest)
     name = re.sub(r"[\W_]", "", rest) or ("new" if is_running else "")
+    if role and name in _GASTROENTERITIS:
+        name = "new"
     for field in (*FIGURES, "population"):
         if name in (plain(field), *FIELDS[field].split()) and name not in _TOO_VAGUE:
             return role, RUNNING.get(field, field) if is_running else field

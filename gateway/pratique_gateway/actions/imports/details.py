@@ -6,8 +6,8 @@ from functools import partial
 import polars as pl
 
 from pratique_gateway.actions.change import Change
-from pratique_gateway.actions.imports import cells
-from pratique_gateway.actions.imports.people import ID_HEADINGS
+from pratique_gateway.actions.imports import cells, corrections
+from pratique_gateway.actions.imports.people import ID_HEADINGS, claim_people
 from pratique_gateway.actions.imports.roles import Roles
 from pratique_gateway.actions.imports.rows import Rows
 from pratique_gateway.actions.imports.versions import Revision
@@ -29,7 +29,7 @@ from pratique_gateway.vocabulary.answers import is_not_known
 from pratique_gateway.words import plain
 
 ID_FIELD = {"id": ID_HEADINGS}
-DETAIL_FIELDS = {**FIELDS, "age_unit": "ageunits agetype"}
+DETAIL_FIELDS = {**FIELDS, "age_unit": "ageunits agetype approximateagetype"}
 
 _NEEDS_ESCAPE = r'["\\\x00-\x1f]'
 _ANSWERS = {True: "yes", False: "no", None: "not known"}
@@ -42,6 +42,8 @@ class Details:
 
     def __init__(self, rows: Rows) -> None:
         self._rows = rows
+        if not corrections.was_guessed(rows):
+            claim_people(rows)
         self._on_record = People.of(Records.current(rows.job.ship)).listing(None)
         self._headings = self._names()
         self._columns = {name: rows.sheet[heading] for name, heading in self._headings.items()}
@@ -57,6 +59,7 @@ class Details:
         mapped = {plain(field) for field in options.map}
         fields = {h: field for field, h in rows.found.items() if field in FIELDS}
         own = {h: field for h, field in fields.items() if plain(field) in mapped}
+        own |= {h: "name" for h, field in fields.items() if field == "name" and not field_of(h)}
         read, only_details = rows.job.report.columns, set(map(plain, options.detail))
         for heading in rows.sheet.cells:
             if plain(heading) in only_details and field_of(heading):

@@ -2,15 +2,16 @@
 
 import polars as pl
 
-from pratique_gateway.actions.imports import cells
+from pratique_gateway.actions.imports import cells, signs
 from pratique_gateway.actions.imports.rows import Rows
 from pratique_gateway.disease.cases import relevant_symptoms
 from pratique_gateway.disease.symptoms import to_bits
+from pratique_gateway.errors import InputError
 from pratique_gateway.files.headings import without_remark
 from pratique_gateway.vocabulary.answers import answer
 from pratique_gateway.vocabulary.pathogens import GUT_PATHOGENS, diagnosed
 from pratique_gateway.vocabulary.results import read_result
-from pratique_gateway.vocabulary.symptoms import read_symptoms
+from pratique_gateway.vocabulary.symptoms import read_symptoms, symptoms_mentioned
 from pratique_gateway.words import plain
 
 _CAUSES = "pathogen organism virus erreger"
@@ -87,6 +88,61 @@ def counted_as(rows: Rows, names: pl.Series) -> pl.Series:
     return names.replace_strict(watched, default=rest, return_dtype=pl.String)
 
 
+def by_results(rows: Rows, names: pl.Series, results: pl.DataFrame | None) -> pl.Series:
+    """A listed case that names no disease has the watched one that it tested positive for."""
+    job = rows.job
+    if results is None or job.options.disease:
+        return names
+    positive = results.filter(result="positive").drop_nulls("disease").unique(["row", "disease"])
+    others = positive.unique("row", keep="none").filter(pl.col("disease") != job.profile.name)
+    found = rows.frame().join(others, "row", "left", maintain_order="left")["disease"]
+    if not (names.is_null() & found.is_not_null()).any():
+        return names
+    names = names.fill_null(found)
+    if names.has_nulls() and job.profile.name not in results["disease"]:
+        other = others["disease"].min()
+        raise InputError(
+            f"{rows.sheet.name} has tests for {other!s}, and does not say which disease it is a "
+            f"list of. Give --disease {cells.one_of(job.ship.profiles)}, or if it is of several, "
+            "add a column headed disease."
+        )
+    rows.note(others, "Cases of the disease that they tested positive for")
+    return names
+
+
+def without_other_complaints(rows: Rows, frame: pl.DataFrame) -> pl.DataFrame:
+    """Where only its complaint says what a row is about, a sprained ankle is no case."""
+    heading = rows.found.get("symptoms", "")
+    is_settled = rows.found.keys() & {"disease", "ill", "reportable"} or rows.job.options.case_if
+    if is_settled or without_remark(heading) not in signs.COMPLAINTS.split():
+        return frame
+    profile, texts = rows.job.profile, rows.sheet[heading]
+    # These fit any disease where they are written, but a sprain is also read as unwell.
+    vague = to_bits(["unwell", "nausea"])
+    relevant = relevant_symptoms(profile) & ~vague
+
+    def is_other(text: str) -> bool:
+        is_named = disease_named(rows, text) in (profile.name, None)
+        return not (is_named or to_bits(symptoms_mentioned(text)) & (relevant | vague))
+
+    others = texts.is_in(list(filter(is_other, cells.distinct(texts))))
+    if profile.name == "generic" or not others.any():
+        return frame
+    frame = rows.beside(frame, is_other=others, said=texts)
+    has_no_sign = pl.col("classification").is_null() & (
+        pl.col("symptoms").fill_null(0) & relevant == 0
+    )
+    told = cells.read_option(heading, "TEXT", "SYMPTOMS")
+    why = pl.format(
+        "is about '{}', which is no symptom of {} (if it is, give {}, or --case-if all)",
+        "said",
+        pl.lit(profile.name),
+        pl.lit(told),
+    )
+    frame = rows.skip(frame, pl.col("is_other") & has_no_sign, why, is_fault=others.all())
+    return frame.drop("is_other", "said")
+
+
 def why_unknown(rows: Rows, text: str) -> str:
     told = cells.read_option(rows.found["disease"], text, "DISEASE")
     choices = cells.one_of([*rows.job.ship.profiles, OTHER])
@@ -95,9 +151,9 @@ def why_unknown(rows: Rows, text: str) -> str:
 
 def diseases(rows: Rows, frame: pl.DataFrame, names: pl.Series | None = None) -> pl.DataFrame:
     """Add `disease`: each row's own where it names one, or else the import's."""
-    if "disease" not in rows.found:
-        return frame.with_columns(disease=pl.lit(rows.job.profile.name))
     names, texts = named(rows) if names is None else names, rows.text("disease")
+    if not names.count():
+        return frame.with_columns(disease=pl.lit(rows.job.profile.name))
     counted = counted_as(rows, names)
     strange = {
         text: why_unknown(rows, text) for text in cells.distinct(texts.filter(names == UNKNOWN))

@@ -155,6 +155,8 @@ class Identities:
         )
         if self._is_roster and len(by_id):
             self._passing = reused_ids.passing_on(rows, found, self._joined)
+        elif len(by_id) and found["name"].count() and is_rostered(ship):
+            found = found.with_columns(why=people.why_mistaken(ship, found))
         asked = found.filter(person.is_null(), name.is_not_null())
         if len(asked):
             named = by_name(

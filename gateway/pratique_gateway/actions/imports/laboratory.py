@@ -3,25 +3,36 @@
 import polars as pl
 
 from pratique_gateway.actions.imports import cells
-from pratique_gateway.actions.imports.result_columns import RESULT_WORDS, finding_in, result_columns
+from pratique_gateway.actions.imports.result_columns import (
+    RESULT_WORDS,
+    finding_in,
+    is_specimen,
+    result_columns,
+)
 from pratique_gateway.actions.imports.rows import Rows
 from pratique_gateway.actions.imports.targets import Targets
+from pratique_gateway.actions.imports.unread import DOUBTS_RESULT, check_remarks
 from pratique_gateway.files.headings import either_way, heading_words
 from pratique_gateway.vocabulary.answers import answer
 from pratique_gateway.vocabulary.results import Finding, is_control, read_result
 
 RESULT_FIELDS = {
     "result": "results testresult testresults labresult finalresult interpretation resultat "
-    "resultado ergebnis testergebnis befund",
+    "resultado ergebnis testergebnis befund esito risultato uitslag",
     "kind": f"{either_way('test', 'type kind name method')} assay method testperformed "
     "testordered testdescription",
 }
-SAMPLE_DATES = either_way("sample sampling specimen collection collected swab test", "date day")
+SAMPLE_DATES = (
+    f"{either_way('sample sampling specimen collection collected swab test', 'date day')} "
+    "datedeprelevement dateduprelevement dateprelevement prelevele entnahmedatum abnahmedatum "
+    "probendatum testdatum fechadetoma fechademuestra fechadetomademuestra dataprelievo"
+)
 
 _CHOICES = "positive, negative, inconclusive or pending"
 _SCHEMA = pl.Schema(
     {"target": str, "kind": str, "result": str, "disease": str, "why": str, "is_fault": bool}
 )
+_INITIALS = {"p": "positive", "n": "negative"}
 _CELLS = ["cell", "name", "row_disease"]
 
 
@@ -33,19 +44,39 @@ def results(rows: Rows, named: pl.Series, vague_headings: str = "") -> pl.DataFr
     targets = Targets(rows)
     if not (headings := result_columns(rows, targets, vague_headings)):
         return None
+    names = _with_specimens(rows, targets)
+    said = (text for heading in headings for text in cells.sample(rows.sheet[heading]))
+    targets.mention([rows.sheet.name, *headings, *cells.distinct(names), *said])
+    targets.mentioned.update(named.drop_nulls().unique())
     has_plus = any((rows.sheet.cells[heading] == "+").any() for heading in headings)
     parts = []
     for heading in headings:
         column, raw = rows.sheet[heading], rows.sheet.cells[heading]
         if has_plus:  # beside a plus, a dash is no blank
             column = raw.zip_with(raw.is_in(["-", "\u2013"]).fill_null(False), column)
-        frame = rows.frame(cell=column, name=rows.text("kind"), row_disease=named)
+        frame = rows.frame(cell=column, name=names, row_disease=named)
         parts.append(_placed(rows, targets, heading, frame))
     found = _voided(rows, pl.concat(parts).sort("row", maintain_order=True))
+    decided = found.drop_nulls("disease").filter(pl.col("result").is_in(["positive", "negative"]))
+    check_remarks(rows, DOUBTS_RESULT, "the result", decided["row"])
     if "kind" in rows.found:
         counted = found.drop_nulls("disease").filter(pl.col("kind").is_null(), result="positive")
         rows.note(counted, "Positive tests of no known kind, which count as confirmed")
     return found
+
+
+def _with_specimens(rows: Rows, targets: Targets) -> pl.Series:
+    """Each test's name. A bare method takes the specimen too: a nasal swab is not for norovirus."""
+    names = rows.text("kind")
+    if not (heading := next(filter(is_specimen, rows.unread()), None)):
+        return names
+    specimens = rows.sheet[heading]
+    telling = [t for t in cells.distinct(specimens) if (a := targets.assay(t)).is_known and a.site]
+    telling += [t for t in cells.distinct(specimens) if targets.assay(t).targets]
+    bare = [t for t in cells.distinct(names) if (a := targets.assay(t)).is_known and not a.targets]
+    both = pl.concat_str(pl.lit(specimens), pl.lit(names), separator=" ", ignore_nulls=True)
+    is_told = specimens.is_in(telling) & names.is_in(bare).fill_null(True)
+    return pl.select(pl.when(is_told).then(both).otherwise(names)).to_series()
 
 
 def _findings(
@@ -58,8 +89,11 @@ def _findings(
         asked or rows.job.report.kind == "tests" or RESULT_WORDS & {*heading_words(heading)}
     ) and not any(text in ("2", "3", "-1") for text in cells.distinct(column))
 
+    # Alone, a P may be a result that is pending.
+    initials = _INITIALS if {t.lower() for t in cells.sample(column)} == _INITIALS.keys() else {}
+
     def read(text: str) -> list[Finding] | None:
-        findings = read_result(text, own)
+        findings = read_result(initials.get(text.lower(), text), own)
         if findings is None and takes_answers and text.lower() not in ("x", "none", "nil"):
             said = answer(text)
             findings = None if said is None else [Finding("positive" if said else "negative")]
@@ -98,7 +132,7 @@ def _placed(rows: Rows, targets: Targets, heading: str, frame: pl.DataFrame) -> 
                 if name and not finding.pathogen and placed.result != "pending":
                     reading = " ".join(filter(None, (placed.disease, placed.kind)))
                     names.setdefault(name, set()).add(reading if placed.disease else "not counted")
-    if names:
+    if names and "kind" in rows.found:
         cells.show(rows, rows.found["kind"], {n: ", ".join(sorted(r)) for n, r in names.items()})
     schema = dict.fromkeys(_CELLS, pl.String) | _SCHEMA
     meanings = pl.DataFrame(lines, schema, orient="row")

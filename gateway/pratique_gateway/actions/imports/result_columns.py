@@ -1,9 +1,11 @@
 """Which columns of a file hold results, and which name the tests."""
 
+from itertools import filterfalse
+
 from pratique_gateway.actions.imports import cells
 from pratique_gateway.actions.imports.rows import Rows
 from pratique_gateway.actions.imports.targets import Targets
-from pratique_gateway.files.headings import heading_words, without_remark
+from pratique_gateway.files.headings import either_way, heading_words, without_remark
 from pratique_gateway.files.sheet import map_option
 from pratique_gateway.vocabulary.answers import answer
 from pratique_gateway.vocabulary.pathogens import GUT_PATHOGENS
@@ -11,7 +13,10 @@ from pratique_gateway.vocabulary.results import Finding, is_control, read_result
 
 RESULT_WORDS = {"result", "results", "resultat", "resultado", "ergebnis"}
 
-_TEST_NAMES = "test tests analysis investigation exam examination examen analyse prueba"
+_TEST_NAMES = (
+    "test tests analysis investigation exam examination examen analyse prueba untersuchung esame"
+)
+_SPECIMENS = f"specimen sample material source {either_way('specimen sample', 'type source site')}"
 _ENOUGH_TEXTS = 30
 
 
@@ -19,6 +24,10 @@ def finding_in(heading: str) -> Finding | None:
     """What a yes means under a heading such as `PCR positive`."""
     findings = read_result(heading) or []
     return findings[0] if [finding.result for finding in findings] == ["positive"] else None
+
+
+def is_specimen(heading: str) -> bool:
+    return without_remark(heading) in _SPECIMENS.split()
 
 
 def result_columns(rows: Rows, targets: Targets, vague_headings: str) -> list[str]:
@@ -80,7 +89,7 @@ def _claim_names(rows: Rows, targets: Targets) -> None:
     names = cells.sample(rows.text("kind"))
     if "disease" in rows.found or any(targets.assay(name).targets for name in names):
         return
-    for heading in rows.unread():
+    for heading in filterfalse(is_specimen, rows.unread()):
         texts = cells.sample(rows.sheet[heading])[:_ENOUGH_TEXTS]
         naming = [text for text in texts if is_test(text) and targets.assay(text).targets]
         if rows.job.report.kind == "cases":  # whose other columns name other illnesses too

@@ -6,6 +6,7 @@ import polars as pl
 
 from pratique_gateway.actions.change import Change
 from pratique_gateway.actions.imports.job import Job
+from pratique_gateway.actions.imports.sections import with_sections
 from pratique_gateway.files.headings import Fields, no_column, without_remark
 from pratique_gateway.files.sheet import Sheet
 from pratique_gateway.store.tables import Table
@@ -24,6 +25,8 @@ class Rows:
     def __init__(self, job: Job, fields: Fields, *required: str) -> None:
         with job.open(fields, *required) as (table, found):
             self.sheet: Sheet = table.read(lambda share: job.progress(share * _SHARE_FOR_READING))
+        if "role" in fields:
+            self.sheet = with_sections(self.sheet)
         self.job, self.found = job, found
         #: Parsed days by heading, which say the same however the file spelt them.
         self.days: dict[str, pl.Series] = {}

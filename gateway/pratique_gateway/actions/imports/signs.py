@@ -1,6 +1,7 @@
 """Symptoms and temperatures, in columns of their own or in a sick bay's shorthand."""
 
 import re
+from itertools import pairwise
 
 import polars as pl
 
@@ -21,14 +22,20 @@ from pratique_gateway.vocabulary.symptoms import (
     symptom_named,
 )
 
+#: A sick bay's log has one of these, and lists people whatever ails them.
+COMPLAINTS = (
+    "complaint complaints chiefcomplaint presentingcomplaint reasonforvisit visitreason "
+    "reasonforattendance reasonforconsultation presentingproblem"
+)
 SYMPTOM_FIELDS = {
-    "symptoms": "symptom symptomlist signsandsymptoms signs complaint complaints chiefcomplaint "
-    "presentingcomplaint symptomes sintomas symptome",
+    "symptoms": f"symptom symptomlist signsandsymptoms signs {COMPLAINTS} symptomes sintomas "
+    "symptome",
     **dict.fromkeys(BITS, ""),
 }
 # A grade of severity goes no higher than this, so a column that does holds counts.
 _HIGHEST_GRADE = 3
 _MOST_ITEMS = 20
+_TOO_MANY_TO_COUNT = ("tntc", "many", "multiple", "numerous")
 
 
 def read_signs(rows: Rows) -> pl.DataFrame:
@@ -41,14 +48,27 @@ def read_signs(rows: Rows) -> pl.DataFrame:
     listed = _listed(rows)
     parts, counted = [listed["symptoms"]], []
     named = {heading: field for field, heading in rows.found.items() if field in BITS}
-    for heading in rows.unread():
-        name = symptom_counted(heading) or symptom_named(heading.partition("(")[0])
+    unread, counts = rows.unread(), set()
+    for before, heading in pairwise(["", *rows.sheet.cells]):
+        if heading not in unread:
+            continue
+        # `Episodes` are those of the symptom to their left.
+        name = symptom_counted(heading) or (
+            before in named
+            and before not in counts
+            and symptom_counted(f"{named[before]} {heading}")
+        )
+        counts |= {heading} if name else set()
+        name = name or symptom_named(heading.partition("(")[0])
         if name := name or symptom_named(without_remark(heading)):
             named[heading] = name
-    for heading, name in named.items():
-        bits, is_count = _column(rows, heading, name)
+    columns = {h: _column(rows, h, name, h in counts) for h, name in named.items()}
+    episodes = {named[h]: bits for h, (bits, is_count) in columns.items() if is_count}
+    for heading, (bits, is_count) in columns.items():
         rows.read_as(heading, "episodes" if is_count else "symptom")
-        parts.append(bits)
+        count = None if is_count else episodes.get(named[heading])
+        # Beside a yes, two episodes are still only loose stools.
+        parts.append(bits if count is None else count.zip_with(count.fill_null(0) > 0, bits))
         counted += [pl.lit(bits).is_not_null()] * is_count
     said = pl.any_horizontal(pl.lit(part).is_not_null() for part in parts)
     union = pl.reduce(lambda a, b: a | b, [pl.lit(part).fill_null(0) for part in parts])
@@ -82,16 +102,14 @@ def _leading_symptoms(text: str) -> int:
     return to_bits(names)
 
 
-def _column(rows: Rows, heading: str, name: str) -> tuple[pl.Series, bool]:
+def _column(rows: Rows, heading: str, name: str, is_count: bool) -> tuple[pl.Series, bool]:
     """One symptom's bits, and whether the column counts its episodes."""
     column = rows.sheet[heading]
     texts = cells.distinct(column)
     if name == "fever" and texts and not as_temperatures(pl.Series(texts)).has_nulls():
         return is_fever(rows, as_temperatures(column)).cast(pl.Int64) * BITS[name], False
     numbers = {int(text[:9]) for text in texts if text.isdecimal()} - {9, 99}
-    is_count = name in COUNTABLE and bool(
-        symptom_counted(heading) or max(numbers, default=0) > _HIGHEST_GRADE
-    )
+    is_count = name in COUNTABLE and (is_count or max(numbers, default=0) > _HIGHEST_GRADE)
     if is_count:
         read = cells.understood(rows, heading, lambda text: _counted(name, text), "a number")
         return cells.spread(column, read, pl.Int64), True
@@ -113,7 +131,8 @@ def _counted(name: str, text: str) -> int | None:
     if number.isdecimal() and len(number) < 3 and number != "99":
         times = int(number) + (text.startswith(">") and "=" not in text)
         return to_bits(filter(None, [by_count(name, times)]))
-    return None if (said := answer(text)) is None else BITS[name] * said
+    said = text.lower() in _TOO_MANY_TO_COUNT or answer(text)
+    return None if said is None else BITS[name] * said
 
 
 def _complaints(text: str) -> Complaints | None:

@@ -1,9 +1,10 @@
 """Which watched disease a test's result counts for, if any."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from pratique_gateway.actions.imports import cells, diagnoses
+from pratique_gateway.actions.imports import cells, corrections, diagnoses
 from pratique_gateway.actions.imports.rows import Rows
 from pratique_gateway.errors import InputError
 from pratique_gateway.vocabulary.assays import Assay, read_assay
@@ -37,6 +38,8 @@ class Targets:
         self._kinds = {plain(k): k for profile in self._profiles.values() for k in profile.tests}
         self._assays: dict[str | None, Assay] = {None: Assay()}
         self._told = {plain(name): self._disease(said) for name, said in job.options.test.items()}
+        #: The pathogens that the file names anywhere, even in its own name or its last import.
+        self.mentioned = corrections.diseases_tested(self.rows)
         self._choices = cells.one_of([*self._profiles, diagnoses.OTHER])
 
     def _disease(self, said: str) -> str:
@@ -102,24 +105,35 @@ class Targets:
         return heading if name is None or self.assay(heading).targets else name
 
     def _default(self, label: str | None, assay: Assay, result: str, named: str | None) -> str:
-        """What a bare method is for."""
+        """A bare method is for the ship's first disease, unless the file speaks of another."""
         job = self.rows.job
         if named or job.options.disease or result == "pending":
             return named or job.profile.name
-        if len(fitting := [name for name in self._profiles if assay.suits(name)]) > 1:
+        first, *others = [n for n in self._profiles if assay.suits(n)] or [job.profile.name]
+        what = f"a test called {label!r}" if label else "a result that names no test"
+        if rivals := [name for name in others if name in self.mentioned]:
             each = f", or {cells.option('test', f'{label}=DISEASE')}" * bool(label)
             raise InputError(
-                f"{self.rows.sheet.name} does not say which disease {label or 'its result'!r} is "
-                f"for, and the ship watches several. Give --disease DISEASE{each}, where DISEASE "
-                f"is {cells.one_of(fitting)}."
+                f"{self.rows.sheet.name} speaks of {rivals[0]}, and does not say which disease "
+                f"{what} is for. Give --disease DISEASE{each}, where DISEASE is "
+                f"{cells.one_of([first, *others])}."
             )
-        return next(iter(fitting), job.profile.name)
+        if others and result != "inconclusive":
+            job.report.notes.append(
+                f"Tests that name no disease count for {first}. If they are for another, undo "
+                f"this import and give --disease {cells.one_of(others)}."
+            )
+        return first
+
+    def mention(self, texts: Iterable[str]) -> None:
+        for text in texts:
+            self.mentioned |= self.assay(text).targets
 
     def _unknown(self, label: str, kind: str | None, result: str) -> Placed:
         told = cells.option("test", f"{label}=DISEASE")
         why = (
             f"is a test called {label!r}, which is not known to be for a watched disease (if it is "
-            f"for one disease alone, say which with {told}: {self._choices})"
+            f"for just one, say which with {told}: {self._choices})"
         )
         return Placed(None, kind, result, why=why, is_fault=result != "pending")
 

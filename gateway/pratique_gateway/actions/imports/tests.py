@@ -8,6 +8,7 @@ from pratique_gateway.actions.imports.identity import Identities
 from pratique_gateway.actions.imports.job import Job
 from pratique_gateway.actions.imports.rows import NO_DATE, Rows
 from pratique_gateway.files.headings import either_way, no_column
+from pratique_gateway.history.people import find_by_id
 from pratique_gateway.store.tables import TESTS
 from pratique_gateway.vocabulary.results import is_control
 
@@ -35,7 +36,7 @@ def import_tests(job: Job) -> None:
     if results is None:
         raise no_column(rows.sheet.name, list(rows.sheet.cells), "result")
     details, identities = Details(rows), Identities(rows)
-    listed = identities.attach(frame)
+    listed = identities.attach(_without_controls(rows, frame))
     frame = _usable(rows, listed.join(results, on="row", maintain_order="left_right"))
     key = ["who", *TESTS.key[1:]]
     frame = laboratory.strongest(rows.skip_rivals(frame, key, prefer=result == "positive"), key)
@@ -50,13 +51,30 @@ def import_tests(job: Job) -> None:
         rows.tally(frame)
 
 
+def _without_controls(rows: Rows, frame: pl.DataFrame) -> pl.DataFrame:
+    """A control is named in place of a person's id, or where there is none, in another column."""
+
+    def names_control(column: pl.Series) -> pl.Series:
+        texts = cells.distinct(column.filter(~column.str.contains(r"\d")))
+        return column.is_in(list(filter(is_control, texts))).fill_null(False)
+
+    ids = rows.text("id")
+    controls = names_control(ids)
+    if controls.any():
+        controls &= find_by_id(rows.job.ship, ids).is_null()
+    if ids.has_nulls():
+        for heading, field in rows.job.report.columns.items():
+            if field == "name" or (field == "detail" and not is_control(heading)):
+                is_unnamed = ids.is_null() & (field == "name" or rows.text("name").is_null())
+                labels = rows.sheet[heading].set(~is_unnamed, None)
+                controls |= names_control(labels)
+                if field == "detail":  # elsewhere they may be someone's initials
+                    controls |= labels.is_in(["PC", "NC", "PTC"]).fill_null(False)
+    return rows.skip(frame, pl.lit(controls), "is a control", is_fault=False)
+
+
 def _usable(rows: Rows, frame: pl.DataFrame) -> pl.DataFrame:
     """A row with several findings is skipped for the last of these reasons that fits one."""
-    strangers = frame.filter(pl.col("person").is_null())["code"]
-    controls = [
-        c for c in cells.distinct(strangers.filter(~strangers.str.contains(r"\d"))) if is_control(c)
-    ]
-    frame = rows.skip(frame, pl.col("code").is_in(controls), "is a control", is_fault=False)
     left_out = frame.filter(why.is_not_null(), result != "pending")
     frame = rows.skip(frame, result == "pending", "has no result yet", is_fault=False)
     frame = rows.skip(frame, why.is_not_null() & ~pl.col("is_fault"), why, is_fault=False)

@@ -1,6 +1,8 @@
-"""Stops a case list that has a column which seems to bear on the figures, and was not read."""
+"""Stops a file that has a column which seems to bear on the figures, and was not read."""
 
 import re
+
+import polars as pl
 
 from pratique_gateway.actions.imports import cells
 from pratique_gateway.actions.imports.rows import Rows
@@ -17,9 +19,15 @@ _EVENTS = {
     "confirmed": ("confirm bestatig", "a laboratory confirmed the case"),
 }
 _WHO = re.compile(
-    r"case|cas|caso|ill|sick|(?:un|non)?reportable|notifiable|a?symptomatic|definition|criteria"
-    r"|duplicate|deleted|discarded|excluded?|ruled|vsp|noncase"
+    r"case|cas|caso|ill|sick|unwell|(?:un|non)?reportable|notifiable|a?symptomatic|definition|criteria"
+    r"|vsp"
 )
+_STRUCK_OFF = re.compile(r"duplicate|deleted|discarded|excluded?|ruled|noncase")
+_REMARKS = re.compile(r"notes?|comments?|remarks?|commentaires?|bemerkung\w*|observaciones")
+#: Words in a remark that may overturn what the rest of its row says.
+DOUBTS_RESULT = r"false[- ](?:pos|neg)|contaminat|mislabel|wrong patient|in error|disregard|invalid"
+_DOUBTS_CASE = r"not an? (?:\w+ )?case|non-?case|not reportable|in error"
+_TELLS_OF_DEATH = r"(?:died|deceased|passed away|found dead|rip)\b"
 _CLASS = re.compile(r"classif\w*|clasif\w*|klassif\w*|casestatus|casetype")
 # With one of these, it is about someone else or some other time.
 _ASIDE = re.compile(
@@ -32,8 +40,14 @@ _FEW = 20
 
 
 def check_unread(rows: Rows) -> None:
-    if list(rows.sheet.cells)[: len(_EXPORTED)] == _EXPORTED:
-        return  # the rest of an export are people's details
+    if _is_export(rows):
+        return
+    if not rows.found.keys() & {"died", "survived", "outcome"}:
+        check_remarks(rows, _TELLS_OF_DEATH, "the deaths, which need a column headed died")
+    if not (
+        rows.found.keys() & {"ill", "reportable", "classification"} or rows.job.options.case_if
+    ):
+        check_remarks(rows, _DOUBTS_CASE, "who is a case, which needs a column headed reportable")
     for heading in rows.unread():
         words = heading_words(heading)
         if not any(map(_ASIDE.fullmatch, words)) and (advice := _advice(rows, heading, words)):
@@ -43,6 +57,24 @@ def check_unread(rows: Rows) -> None:
                 f"seems to bear on the figures, but its heading is not understood. {advice} "
                 f"If it is only a detail, give {cells.option('detail', heading)}.",
             )
+
+
+def check_remarks(rows: Rows, words: str, what: str, among: pl.Series | None = None) -> None:
+    """Free text is never read, but it is not passed over if it has one of these `words`."""
+    for heading in rows.unread():
+        if any(map(_REMARKS.fullmatch, heading_words(heading))) and not _is_export(rows):
+            rows.sheet.check(
+                heading,
+                rows.sheet[heading].str.contains(rf"(?i)\b(?:{words})")
+                & (among is None or rows.sheet.rows.is_in(among.implode())),
+                f"seems to bear on {what}, but remarks are not read. See that the row's other "
+                f"columns say so, and then give {cells.option('detail', heading)}.",
+            )
+
+
+def _is_export(rows: Rows) -> bool:
+    """The rest of an export are people's details."""
+    return list(rows.sheet.cells)[: len(_EXPORTED)] == _EXPORTED
 
 
 def _advice(rows: Rows, heading: str, words: list[str]) -> str | None:
@@ -64,15 +96,18 @@ def _advice(rows: Rows, heading: str, words: list[str]) -> str | None:
     is_numbering = (
         bool({"number", "no", "nr", "num"} & {*words}) and texts[0].isdecimal()
     )  # as in `Case no`
-    if (
+    said = set(map(answer, cells.distinct(rows.sheet[heading]))) if is_answer else set()
+    says_who = (
         any(map(_WHO.fullmatch, words))
-        and is_answer
-        and not is_numbering
-        and not rows.job.options.case_if
-    ):
-        quoted = f"`{heading}`"
+        or (any(map(_STRUCK_OFF.fullmatch, words)) and said != {False})
+        or ("".join(words) == "recstatus" and False in said)  # Epi Info's deleted records
+    )
+    if says_who and is_answer and not is_numbering and not rows.job.options.case_if:
+        # Those who are not ill are the rest of a survey, and not visits.
+        is_survey = {"ill", "sick", "unwell"} & {*words} and "ill" not in rows.found
+        quoted, field = f"`{heading}`", "ill" if is_survey else "reportable"
         return (
-            f"If yes there means a case, give {mapped('reportable')}, and if it means no case, "
+            f"If yes there means a case, give {mapped(field)}, and if it means no case, "
             f"{cells.option('case-if', f'not {quoted}')}."
         )
     if "episodes" in words and all(text.isdecimal() for text in texts):

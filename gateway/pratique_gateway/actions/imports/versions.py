@@ -15,7 +15,7 @@ from pratique_gateway.history.listing import FIELDS, NAME_FIELDS, Listing, field
 from pratique_gateway.store.details import given_by_lists
 from pratique_gateway.store.tables import DETAILS, VOYAGES
 from pratique_gateway.vocabulary.answers import answer
-from pratique_gateway.vocabulary.names import is_same_name, name_words
+from pratique_gateway.vocabulary.names import is_part_of_name, is_same_name
 from pratique_gateway.words import plain
 
 #: The strongest first.
@@ -127,8 +127,7 @@ class Revision:
         if plain(text) in map(plain, kept.values()):
             return True
         if field in NAME_FIELDS:
-            is_part = field != "name" and set(name_words(text)) <= set(name_words(whole))
-            return is_part or is_same_name(text, whole)
+            return is_part_of_name(text, whole) or is_same_name(text, whole)
         first, value = next(iter(kept.items()))
         if field == "role":
             return self._listing.role_of(text) == self._listing.role_of(value)
