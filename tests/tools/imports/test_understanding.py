@@ -87,7 +87,7 @@ def test_a_bare_method_is_asked_about_where_the_file_speaks_of_another_disease(n
     clerk = new_clerk("both", "--disease norovirus --disease covid19")
     text = f"id,date,test,result / A,{DAY},PCR,positive"
     assert "norovirus or covid19" in clerk.refuses("tests", f"{text} / B,{DAY},COVID PCR,negative")
-    assert "speaks of covid19" in clerk.refusal(
+    assert "may be about covid19" in clerk.refusal(
         f"import tests {clerk.file(text.replace(' / ', chr(10)), 'covid_swabs.csv')}"
     )
     clerk.load("tests", text, "--disease covid19")
@@ -237,6 +237,12 @@ def test_importing_a_lab_sheet_again_corrects_what_was_guessed(clerk, cells, rig
         right,
         len(right),
     )
+
+
+def test_a_sheet_that_went_in_for_the_second_disease_is_not_moved_to_the_first(new_clerk):
+    clerk = new_clerk("both", "--disease norovirus --disease covid19")
+    as_release_0_1_0_stored(clerk, "tests", f"id,date,test,result / A,{DAY},COVID PCR,positive")
+    assert "may be about covid19" in clerk.refuses("tests", f"id,date,result / A,{DAY},positive")
 
 
 def test_another_pathogens_result_takes_back_no_sound_test(clerk):

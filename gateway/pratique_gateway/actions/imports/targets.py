@@ -110,11 +110,11 @@ class Targets:
         if named or job.options.disease or result == "pending":
             return named or job.profile.name
         first, *others = [n for n in self._profiles if assay.suits(n)] or [job.profile.name]
-        what = f"a test called {label!r}" if label else "a result that names no test"
+        what = repr(label) if label else "each result"
         if rivals := [name for name in others if name in self.mentioned]:
             each = f", or {cells.option('test', f'{label}=DISEASE')}" * bool(label)
             raise InputError(
-                f"{self.rows.sheet.name} speaks of {rivals[0]}, and does not say which disease "
+                f"{self.rows.sheet.name} may be about {rivals[0]}, and does not say which disease "
                 f"{what} is for. Give --disease DISEASE{each}, where DISEASE is "
                 f"{cells.one_of([first, *others])}."
             )
