@@ -82,7 +82,7 @@ class Figures:
     def is_next_voyages(self, who, day):
         return self.model.voyage_of(who, day).start > self.voyage.start
 
-    def is_ill(self, who, day):
+    def is_ill(self, who, day, whichever_voyage=False):
         """With anything at all."""
         model = self.model
         if any(f.day == day and f.what == "died" for f in model.of(who, Outcome)):
@@ -97,7 +97,7 @@ class Figures:
         ]
         if model.has_bed(who, day):
             began += [each.day for each in model.of(who, Outcome) if each.day <= day][-1:]
-        return any(not self.is_next_voyages(who, each) for each in began)
+        return any(whichever_voyage or not self.is_next_voyages(who, each) for each in began)
 
     def having(self, people, column, value):
         return [who for who in people if self.model.details(who, self.day).get(column) == value]
@@ -202,7 +202,7 @@ class Figures:
             for each in model.of(who, Outcome)
             if self.is_this_voyages(who, each.day)
         ]
-        ill_now = {who for who in self.aboard if self.is_ill(who, day)}
+        ill_now = {who for who in self.aboard if self.is_ill(who, day, True)}
         ill = {who for who, what in outcomes if what == "hospitalised"}
         for disease in PROFILES:
             ill |= {each.who for each in self.begun(disease)} | set(self.undated(disease))
@@ -225,7 +225,7 @@ class Figures:
         if not model.all(HeadCount):
             shown["deaths"] = sum(what == "died" for _, what in outcomes)
             shown["evacuated"] = len({who for who, what in outcomes if what == "evacuated"})
-            shown |= {"ill_now": len(ill_now), "ill_on_voyage": len(ill)}
+            shown |= {"ill_now": len(ill_now), "ill_on_voyage": max(len(ill), len(ill_now))}
         return shown
 
     def _declared(self, disease):

@@ -388,6 +388,11 @@ class Model:
             due = (order.instant if last <= order.instant - DAY else last) + wait
         else:
             due = order.instant + DAY * profile[f"{order.kind}_days"]
+        if order.kind == "quarantine":
+            samples = [s for s in self.of(who, Sample) if s.disease == order.disease]
+            taken = [s.instant or self.end_of(s.day) for s in samples if s.result == "positive"]
+            if taken := [instant for instant in taken if instant >= order.instant]:
+                due = max(due, min(taken) + DAY * profile["isolation_days"])
         return max([due, *(instant + wait for instant in ill if instant > order.instant)])
 
     def ended(self, order):
@@ -408,7 +413,8 @@ class Model:
         facts = self.of(who, Disembark) + [o for o in self.of(who, Outcome) if o.day == day]
         facts = [f for f in facts if getattr(f, "what", "died") in ("died", "evacuated")]
         at_once = [f.entered for f in facts if f.day == day == self.day_at(f.entered)]
-        return min([self.end_of(day), *at_once])
+        is_turnaround = any(voyage.start == day for voyage in self.voyages())
+        return min([self.end_of(day), *at_once * (not is_turnaround)])
 
     def standing(self, instant):
         return [each for each in self.all(Order) if each.instant <= instant < self.ended(each)]

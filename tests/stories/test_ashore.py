@@ -41,3 +41,21 @@ def test_a_small_centre_that_is_short_shows_as_short(liner):
     liner.run("record case C94")
     assert [row["short_by"] for row in liner.report()["manning"] if row["short_by"]] == [1]
     assert "no work centre 'Engin'" in liner.refusal("set minimum_manning.Engin=30")
+
+
+def test_a_hotel_is_quarantined_released_and_brought_back_by_its_name(liner):
+    liner.at("03-04 09:00").run("record move C1 C2 --to Hilton", "record move C3 --to Hyatt")
+    liner.run("order quarantine --where place=hilton")
+    assert list(liner.due()) == ["C1", "C2"]
+    assert "write `aboard`" in liner.refusal("record move C3 --to Abaord")
+    liner.at("03-08 09:00").run("release --where role=crew")
+    liner.run("record move --where place=Hilton --to aboard")
+    assert (liner.due(), liner.status("population")) == ({}, (299,))
+
+
+def test_a_roster_of_those_aboard_disembarks_nobody_who_is_ashore(liner):
+    liner.at("03-04 09:00").run("record move C1 C2 --to Hotel")
+    aboard = [f"C{n},crew" for n in range(4, 100)]
+    report = liner.load("roster", ["id,role", *aboard], "--disembark-absent")
+    assert report["absent"] == ["C0", "C3"]
+    assert liner.status("ashore") == ({"people": 2, "active_cases": 0},)

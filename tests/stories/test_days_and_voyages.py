@@ -1,5 +1,7 @@
 """Which day and which voyage a figure is about."""
 
+import pytest
+
 from pratique_gateway.actions.change import validated
 from pratique_gateway.actions.medical import RecordSymptoms
 
@@ -76,7 +78,7 @@ def test_those_who_fall_ill_as_they_leave_are_the_old_voyages(liner):
     assert liner.status(*figures) == (300, 1, 1, [], "low")
     assert liner.json("declaration")["passengers"] == 200
     assert liner.status(*figures[:2], options="--voyage one") == (300, 20)
-    assert pick(liner.json("declaration --voyage One"), "passengers", "ill_now") == (200, 20)
+    assert pick(liner.json("declaration --voyage One"), "passengers", "ill_now") == (200, 21)
     assert list(liner.due()) == ["C1"]
     assert not any(line["id"].startswith("P") for line in liner.json("plan --tests 300"))
     assert liner.json("voyage --list") == [
@@ -131,3 +133,28 @@ def test_an_illness_that_began_ashore_and_lingers_is_the_voyages_that_it_joins(l
     liner.at("03-08 12:00").turn_round()
     liner.run("record test Q1 --result positive", "record symptom Q1 -s vomiting --on 2026-03-04")
     assert liner.status("active_cases", "total_cases", "imported_cases") == (1, 1, 1)
+
+
+@pytest.mark.parametrize("started", ["03-08 18:00", "03-09 09:00"])
+def test_a_roster_that_comes_before_its_voyage_gives_the_same_two_voyages(liner, started):
+    liner.at("03-08 06:00").fall_ill("P", 8)
+    liner.run("record symptom C1 -s diarrhoea")
+    liner.at(started).roster("Q")
+    assert "200 joined and 200 left" in liner.run("voyage Two --on 2026-03-08")
+    old, new = liner.json("declaration --voyage One"), liner.json("declaration")
+    assert pick(old, "passengers", "ill_now") == (200, 9)
+    assert pick(old["diseases"][0]["groups"][1], "ill", "population") == (8, 200)
+    assert pick(new, "passengers", "ill_on_voyage") == (200, 1)
+
+
+def test_the_last_voyages_records_keep_the_level_known(liner):
+    liner.at("03-07 06:00").fall_ill("P", 8)
+    liner.at("03-08 12:00").turn_round()
+    assert liner.status("warning_level") == ("low",)
+
+
+def test_a_crew_members_id_does_not_pass_to_a_guest(liner):
+    liner.at("03-02 09:00").load("roster", ["id,name", "C1,Ann Lee"])
+    liner.at("03-08 12:00").run("voyage Two")
+    (path := liner.folder / "guests.csv").write_text("id,name,role\nC1,Di Fox,Guest")
+    assert "crew" in liner.refusal(f"import roster {path}")

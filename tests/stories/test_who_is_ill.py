@@ -7,6 +7,9 @@ def test_a_case_who_is_still_vomiting_is_current(liner):
     liner.at("03-06 09:00").run("record case C1 C2 C3 --on 2026-03-02")
     liner.run("record symptom C1 -s vomiting", "record test C2 --result positive --kind pcr")
     assert liner.status("active_cases", "total_cases") == (2, 3)
+    [first] = liner.json("rank --top 1")
+    assert (first["id"], first["level"]) == ("C1", "very_high")
+    assert "onset on 2 Mar" in first["reasons"][0]
     assert liner.at("03-08 09:00").status("active_cases") == (0,)
 
 
@@ -139,3 +142,11 @@ def test_an_outcome_is_not_put_down_to_an_illness_that_another_has_followed(new_
     liner.at("03-25 09:00").run("record case C1", "record outcome C1 --outcome died")
     deaths = {it["disease"]: it["deaths"] for it in liner.json("declaration")["diseases"]}
     assert deaths == {"norovirus": 1, "covid19": 0}
+
+
+def test_a_positive_in_quarantine_is_not_due_and_one_after_a_death_counts_it(new_liner):
+    liner = new_liner("covid19")
+    liner.at("03-02 09:00").run("order quarantine C1", "record outcome C2 --outcome died")
+    liner.at("03-10 09:00").run("record test C1 C2 --result positive --kind pcr")
+    assert liner.due() == {"C1": "03-20 09:00"}
+    assert liner.status("total_cases", "deaths") == (2, 1)

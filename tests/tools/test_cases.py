@@ -144,7 +144,7 @@ def test_one_test_is_judged_against_another(office):
         ("record test p1 --result positive --disease pox", "norovirus"),
         ("record symptom p1 -s hiccups", "cough"),
         ("record symptom p1 --temperature 61", "body temperature"),
-        ("record embark p1", "already aboard"),
+        ("record embark p1", "already the ship's"),
         ("status --by cabin", "no column"),
     ],
 )

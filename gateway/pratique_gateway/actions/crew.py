@@ -72,7 +72,7 @@ class Embark(Action):
         records = Records.of(ship, people)
         aboard = set(with_the_ship(records, day, FOREVER))
         if already := [code for code, who in found.items() if who in aboard]:
-            raise InputError(f"{already[0]} is already aboard on or after {to_date(day)}.")
+            raise InputError(f"{already[0]} is already the ship's on or after {to_date(day)}.")
         ledger = ship.ledger
         deaths = records[OUTCOMES].filter((pl.col("day") <= day).fill_null(True), outcome="died")
         if dead := [code for code, who in found.items() if who and who in deaths["person"]]:

@@ -1,5 +1,7 @@
 """People go ashore and are still the ship's, or come back."""
 
+from difflib import get_close_matches
+
 import polars as pl
 
 from pratique_gateway.actions.change import Action, Change
@@ -13,7 +15,7 @@ from pratique_gateway.prose import listed
 from pratique_gateway.store.tables import MOVES
 from pratique_gateway.words import plain
 
-_ABOARD = ("aboard", "onboard", "ship", "theship", "backaboard")
+_ABOARD = ("aboard", "onboard", "ship", "theship", "backaboard", "back")
 
 person = pl.col("person")
 
@@ -31,6 +33,8 @@ class MovePeople(Action):
         ship, day = change.ship, moment(change, self.when).day
         history = History.of(ship, day)
         place = None if plain(self.to) in _ABOARD else self.to
+        if place and get_close_matches(plain(place), _ABOARD, cutoff=0.8):
+            change.ask(f"Is {place!r} a place ashore? To bring people back, write `aboard`.")
         elsewhere = history.whereabouts.filter(pl.col("place").ne_missing(place))["person"]
         chosen = self._chosen(history)
         moved = chosen.filter(chosen.is_in(elsewhere.implode()))
@@ -48,15 +52,9 @@ class MovePeople(Action):
     def _chosen(self, history: History) -> pl.Series:
         if bool(self.people) == bool(self.where):
             raise InputError("Say whom to move, either by their ids or by a column's value.")
-        ours = history.company
-        for column, wanted in self.where.items():
-            matching = history.people.matching(column, wanted, history.day)["person"]
-            ours = ours.filter(ours.is_in(matching.implode()))
         if self.where:
-            if ours.is_empty():
-                raise InputError(f"Nobody like that is with the ship on {to_date(history.day)}.")
-            return ours
-        named, here = people_called(history.ship, self.people), set(ours)
+            return history.chosen(self.where)
+        named, here = people_called(history.ship, self.people), set(history.company)
         if gone := [code for code, who in zip(self.people, named, strict=True) if who not in here]:
             raise InputError(f"Not with the ship on {to_date(history.day)}: {listed(gone)}.")
         return pl.Series("person", named).unique(maintain_order=True)

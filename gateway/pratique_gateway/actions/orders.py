@@ -7,6 +7,7 @@ from pratique_gateway.actions.crew import Code, people_for
 from pratique_gateway.actions.moments import When, instant, moment
 from pratique_gateway.clock import to_date
 from pratique_gateway.errors import InputError
+from pratique_gateway.history.history import History
 from pratique_gateway.history.orders import PERSONAL_ORDERS, in_force, orders
 from pratique_gateway.history.people import people_called
 from pratique_gateway.history.records import Records
@@ -45,19 +46,31 @@ class _Order(Action):
         ship.ledger.write(change.id, ORDERS, pl.DataFrame(rows, ORDERS.schema))
 
 
+def _named(change: Change, day: int, people: list[str], where: dict[str, str]) -> list[str]:
+    if bool(people) == bool(where):
+        raise InputError("Say who is meant, either by their ids or by a column's value.")
+    if people:
+        return people
+    history = History.of(change.ship, day)
+    return [history.people.codes[who] for who in history.chosen(where)]
+
+
 class OrderPeople(_Order):
     summary = "order isolation or quarantine"
-    people: list[Code]
+    people: list[Code] = []
+    #: Instead of `people`, everyone who has all these values.
+    where: dict[Code, str] = {}
 
     def write(self, change: Change) -> None:
         kind = choose(self.kind, PERSONAL_ORDERS, "order for a person")
-        people = people_for(change, self.people)
         day = change.ship.clock().day(instant(change, self.when))
+        named = _named(change, day, self.people, self.where)
+        people = people_for(change, named)
         aboard = set(with_the_ship(Records.of(change.ship, people), day, FOREVER))
-        if away := [c for c, who in zip(self.people, people, strict=True) if who not in aboard]:
+        if away := [c for c, who in zip(named, people, strict=True) if who not in aboard]:
             raise InputError(f"{away[0]} has left the ship by {to_date(day)}.")
         self._give(change, kind, people)
-        change.say(f"Ordered {kind} for {listed(self.people)}. It stands until released.")
+        change.say(f"Ordered {kind} for {listed(named)}. It stands until released.")
 
 
 class OrderMeasure(_Order):
@@ -103,19 +116,25 @@ class ReleasePeople(_Release):
     """Of someone's several orders it ends only those that are due, unless none is."""
 
     summary = "release"
-    people: list[Code]
+    people: list[Code] = []
+    #: Instead of `people`, everyone under an order who has all these values.
+    where: dict[Code, str] = {}
     kind: str | None = None
 
     def write(self, change: Change) -> None:
         ship, clock = change.ship, change.ship.clock()
-        codes = dict(zip(people_called(ship, self.people), self.people, strict=True))
-        records, (day, time) = Records.of(ship, codes), moment(change, self.when, may_be_ahead=True)
+        day, time = moment(change, self.when, may_be_ahead=True)
+        named = _named(change, day, self.people, self.where)
+        codes = dict(zip(people_called(ship, named), named, strict=True))
+        records = Records.of(ship, codes)
         if time is None:  # a bare date is any time of that day, as far as it has come
             time = max(clock.start_of(day), min(change.now, clock.start_of(day + 1) - 1))
         found = self._open_orders(change, records).drop_nulls("person")
         if self.kind:
             found = found.filter(kind=choose(self.kind, PERSONAL_ORDERS, "order for a person"))
-        if free := [code for who, code in codes.items() if who not in found["person"]]:
+        ordered = set(found["person"])
+        free = [code for who, code in codes.items() if who not in ordered]
+        if free and not (self.where and ordered):
             raise InputError(f"No order stands for {listed(free)} at that time.")
         is_due = pl.col("due") <= time
         is_chosen = is_due | ~is_due.any().over("person")
@@ -137,7 +156,9 @@ class ReleasePeople(_Release):
 
         for order, whose, due in by_order(chosen.filter(~is_due)):
             change.ask(f"The {order} of {whose} is not due to end until {clock.text(due)}.")
-        positive = records[TESTS].filter(result="positive", day=day)["person"]
+        positive = (
+            records[TESTS].filter(result="positive", day=day).join(chosen, "person")["person"]
+        )
         if len(positive):
             change.ask(f"{listed(codes[who] for who in positive)} tested positive that day.")
         if change.questions:

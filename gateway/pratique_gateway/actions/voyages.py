@@ -6,7 +6,10 @@ from pratique_gateway.actions.change import Action, Change
 from pratique_gateway.actions.moments import When, moment
 from pratique_gateway.clock import to_date
 from pratique_gateway.errors import InputError
-from pratique_gateway.history.voyages import Voyage, voyage_called, voyages
+from pratique_gateway.history.people import People
+from pratique_gateway.history.records import Records
+from pratique_gateway.history.voyages import FIRST, Voyage, voyage_called, voyage_on, voyages
+from pratique_gateway.store import imports
 from pratique_gateway.store.tables import DETAILS, POPULATIONS, STAYS, VOYAGES
 from pratique_gateway.words import plain
 
@@ -26,6 +29,10 @@ class StartVoyage(Action):
 
     def write(self, change: Change) -> None:
         day, known = moment(change, self.when).day, voyages(change.ship)[1:]
+        if plain(self.name) == FIRST:
+            raise InputError(
+                f"{FIRST!r} means the time before the first voyage. Choose another name."
+            )
         named = [voyage for voyage in known if self.name and plain(voyage.name) == plain(self.name)]
         if named and named[-1].start != day:
             if self.when is None:
@@ -39,12 +46,13 @@ class StartVoyage(Action):
             return None
         if self.is_correction and not same_day:
             raise InputError(f"No voyage is called {self.name!r}, or began on {to_date(day)}.")
+        exchanged = "" if same_day else _take_over_the_turnaround(change, day)
         _write(change, day, self.name, same_day.started_by if same_day else None)
         if same_day:
             return change.say(f"The voyage that began on {to_date(day)} is now {self.name}.")
         return change.say(
             f"{self.name or 'A new voyage'} starts on {to_date(day)}, and counts and alerts begin "
-            "afresh. Import the new roster to see who has left."
+            f"afresh. {exchanged or 'Import the new roster to see who has left.'}"
         )
 
 
@@ -61,6 +69,43 @@ class CancelVoyage(Action):
             raise InputError("The time before the first voyage cannot be cancelled.")
         _retract(change, voyage)
         change.say(f"{voyage.name} is cancelled. Its days belong to the voyage before it.")
+
+
+def _take_over_the_turnaround(change: Change, day: int) -> str:
+    """A roster that came in before the voyage was started is dated as if it had come after.
+
+    It is known by people having been disembarked since that day, and others of their role listed.
+    """
+    ship, embarked, departed = change.ship, pl.col("embarked"), pl.col("departed")
+    before = voyage_on(ship, day)
+    records = Records.since(ship, before.start)
+    listed = records[DETAILS].group_by("person").agg(listed=pl.min("change"))
+    known = listed.join(records[STAYS], on="person", how="left").join(
+        People.of(records).field("role", None).rename({"value": "role"}), on="person"
+    )
+    known = records.with_entry(known.with_columns(pl.col("change").fill_null(pl.col("listed"))))
+    lately = known.filter(pl.col("entry_day") >= day, pl.col("change") > before.started_by)
+    leavers = lately.filter(
+        departed.is_between(day - 1, "entry_day"), pl.col("listed") < pl.col("change")
+    )
+    if before.end is not None or leavers.is_empty():
+        return ""
+    joiners = lately.join(leavers, on="role", how="semi", nulls_equal=True).filter(
+        embarked.is_null() | (embarked == pl.lit(before.start)),
+        departed.is_null(),
+        pl.col("change") > leavers["listed"].max(),
+    )
+    # A roster disembarks the absent as of the day before it comes in.
+    rosters = list(imports.files(ship.db, "roster"))
+    absent = leavers.filter(pl.col("change").is_in(rosters), departed == pl.col("entry_day") - 1)
+    if joiners.is_empty() and absent.is_empty():
+        return ""
+    ship.ledger.retract(change.id, STAYS, joiners["id"].drop_nulls())
+    dated = [joiners.with_columns(embarked=day), absent.with_columns(departed=day)]
+    ship.ledger.write(change.id, STAYS, pl.concat(dated, how="vertical_relaxed"))
+    return (
+        f"The roster is already in: {len(joiners):,} joined and {len(leavers):,} left on that day."
+    )
 
 
 def _move(change: Change, voyage: Voyage, day: int) -> None:

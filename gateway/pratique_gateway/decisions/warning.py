@@ -55,7 +55,7 @@ def warning(
         return Verdict(worst.level, f"{silence} The level rests on the cases before that.")
     if ago:
         left = in_days(rules.hold_days - ago)
-        return Verdict(worst.level, f"Cases have eased. The level holds for {left} more.")
+        return Verdict(worst.level, f"Earlier cases set this level. It holds for {left} more.")
     if worst.level != "low":
         return worst
     if line_crossed:

@@ -1,18 +1,32 @@
 """The ship on one day of one voyage."""
 
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Self
 
 import polars as pl
 
+from pratique_gateway.clock import to_date
 from pratique_gateway.disease.profile import Profile
+from pratique_gateway.errors import InputError
 from pratique_gateway.history import illnesses, orders, whereabouts
 from pratique_gateway.history.days import today
 from pratique_gateway.history.people import People
 from pratique_gateway.history.records import Records
 from pratique_gateway.history.voyages import Voyage, voyage_called, voyage_on
 from pratique_gateway.ship import Ship
-from pratique_gateway.store.tables import COUNTS, ILLNESSES, NIL_RETURNS, OUTCOMES, OVERRIDES, TESTS
+from pratique_gateway.store.tables import (
+    COUNTS,
+    ILLNESSES,
+    NIL_RETURNS,
+    OUTCOMES,
+    OVERRIDES,
+    SYMPTOMS,
+    TESTS,
+)
+from pratique_gateway.words import choose, plain
+
+ABOARD = "aboard"
 
 day, person = pl.col("day"), pl.col("person")
 
@@ -106,6 +120,13 @@ class History:
         return pl.concat(rows.select("person", "on_voyage", "is_current") for rows in found)
 
     @cached_property
+    def ill_aboard(self) -> pl.Series:
+        """With anything. On turnaround day, also those whose illness the next voyage counts."""
+        views = {self, self.of(self.ship, self.day)}
+        current = pl.concat(view.illnesses.filter("is_current")["person"] for view in views)
+        return self.aboard.filter(self.aboard.is_in(current.implode()))
+
+    @cached_property
     def ill_on_voyage(self) -> pl.Series:
         """Those who fell ill on it, or have been ill on it with something that began before."""
         start, ill = (
@@ -131,6 +152,34 @@ class History:
     def head_counts(self, profile: Profile) -> pl.DataFrame:
         """Of every day and voyage."""
         return self.records.about(COUNTS, profile)
+
+    def last_report_day(self, profile: Profile) -> int | None:
+        """As `reported_days`, the last so far, even if it was about people who have left."""
+        days = self.reported_days(profile)
+        known = [*days.filter(days <= self.day)[-1:]]
+        if self.voyage.start is not None and not (known and known[0] >= self.voyage.start):
+            ledger = self.ship.ledger
+            known += [
+                ledger.greatest(table, "day", self.day, profile.name)
+                for table in (ILLNESSES, TESTS)
+            ]
+            known.append(ledger.greatest(SYMPTOMS, "day", self.day))
+        return max(filter(None, known), default=None)
+
+    def chosen(self, where: Mapping[str, str]) -> pl.Series:
+        """Of the company, those who have all these values. The column `place` is where they are."""
+        ours = self.company
+        for column, wanted in where.items():
+            if plain(column) == "place" and column not in self.people.details(self.day).columns:
+                places = self.whereabouts.with_columns(pl.col("place").fill_null(ABOARD))
+                place = choose(wanted, [ABOARD, *places["place"].unique().sort()], "place")
+                matching = places.filter(place=place)
+            else:
+                matching = self.people.matching(column, wanted, self.day)
+            ours = ours.filter(ours.is_in(matching["person"].implode()))
+        if ours.is_empty():
+            raise InputError(f"Nobody like that is with the ship on {to_date(self.day)}.")
+        return ours
 
     def reported_days(self, profile: Profile) -> pl.Series:
         """Each day about which the sick bay or a wearer has said something, in order."""

@@ -69,11 +69,15 @@ def episodes(records: Records, profile: Profile, voyage: Voyage | None = None) -
 
 
 def _findings(records: Records, profile: Profile, since_change: int = 0) -> Findings:
-    listed, *others = (
+    listed, tests, *others = (
         records.about(table, profile) for table in (ILLNESSES, TESTS, OUTCOMES, OVERRIDES)
     )
+    if len(deaths := records[OUTCOMES].filter(outcome="died").drop_nulls("day").unique("person")):
+        # A sample that is taken after a death shows what they had when they died.
+        died = person.replace_strict(deaths["person"], deaths["day"], default=None)
+        tests = tests.with_columns(day=pl.min_horizontal(day, died))
     listed = listed.filter(day.is_not_null() | (pl.col("change") >= since_change))
-    return Findings(listed, records.symptoms, *others)
+    return Findings(listed, records.symptoms, tests, *others)
 
 
 def _outcomes(records: Records, profile: Profile) -> pl.DataFrame:

@@ -4,9 +4,10 @@ import polars as pl
 
 from pratique_gateway.clock import DAY_S, ShipClock
 from pratique_gateway.disease.profile import Profile
-from pratique_gateway.history.illnesses import listed_cases, symptom_days
+from pratique_gateway.history.illnesses import listed_cases, samples, symptom_days
 from pratique_gateway.history.people import People
 from pratique_gateway.history.records import Records
+from pratique_gateway.history.voyages import voyages
 from pratique_gateway.history.whereabouts import stays
 from pratique_gateway.store.tables import ORDERS, OUTCOMES
 
@@ -61,12 +62,31 @@ def _with_due(
     quarantine_ends = since + (profile.quarantine_days or profile.isolation_days) * DAY_S
     usual = pl.when(kind="isolation").then(isolation_ends).otherwise(quarantine_ends)
     after_new_symptoms = pl.when(last_symptom > since).then(last_symptom + hours * 3600)
-    term = pl.max_horizontal(pl.coalesce(due, usual), after_new_symptoms)
+    term = pl.max_horizontal(pl.coalesce(due, usual), after_new_symptoms, "after_positive")
     last = _last_symptoms(records, clock, profile, on)
     return (
         given.join(last, on="person", how="left", maintain_order="left")
+        .join(_after_positives(records, clock, profile, given, on), on="id", how="left")
         .with_columns(due=pl.when(person.is_null()).then(due).otherwise(term))
-        .drop("last_symptom")
+        .drop("last_symptom", "after_positive")
+    )
+
+
+def _after_positives(
+    records: Records, clock: ShipClock, profile: Profile, given: pl.DataFrame, on: int
+) -> pl.DataFrame:
+    """Someone who tests positive in quarantine has an isolation's days to serve from then."""
+    past = [kind for kind, makes in profile.cases.positive_tests.items() if makes == "none"]
+    positives = samples(records, profile).filter(
+        day <= on, ~pl.col("kind").is_in(past).fill_null(False), result="positive"
+    )
+    taken = pl.col("time").fill_null(_starts(clock, positives["day"] + 1))
+    return (
+        given.filter(kind="quarantine")
+        .join(positives.select("person", taken=taken), on="person")
+        .filter(pl.col("taken") >= since)
+        .group_by("id")
+        .agg(after_positive=pl.min("taken") + profile.isolation_days * DAY_S)
     )
 
 
@@ -86,7 +106,10 @@ def _last_symptoms(records: Records, clock: ShipClock, profile: Profile, on: int
 
 
 def _with_ends(records: Records, clock: ShipClock, given: pl.DataFrame) -> pl.DataFrame:
-    """A departure that is entered on its own day ends an order at once, and else at midnight."""
+    """A departure that is entered on its own day ends an order at once, and else at midnight.
+
+    On turnaround day it is midnight, so that the old voyage shows its orders as it arrived.
+    """
     spells = stays(records).filter(person.is_in(given["person"].implode())).sort("embarked")
     spells = spells.with_columns(back=pl.col("embarked").shift(-1).over("person"))
     left = records.with_entry(spells.drop_nulls("departed")).drop("change")
@@ -98,6 +121,7 @@ def _with_ends(records: Records, clock: ShipClock, given: pl.DataFrame) -> pl.Da
         lapses=_starts(clock, left["last_return"] + 1),
     )
     is_at_once = (pl.col("entry_day") == pl.col("departed")) & (pl.col("entered") >= since)
+    is_at_once &= ~pl.col("departed").is_in([voyage.start for voyage in voyages(records.ship)[1:]])
     ends = (
         left.filter(
             pl.col("midnight") > since, (pl.col("back") > pl.col("last_return")).fill_null(True)

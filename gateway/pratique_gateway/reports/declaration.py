@@ -77,9 +77,8 @@ def _outcomes(watched: list[Counts]) -> dict[str, int | Undefined]:
 def _ill(watched: list[Counts]) -> tuple[int, int | None]:
     """People, on the voyage and aboard now. Every illness counts, and nobody twice."""
     history = watched[0].history
-    current = history.illnesses.filter("is_current", person.is_in(history.aboard.implode()))
     unlisted_now = sum((c.active_cases or 0) - len(c.current) for c in watched)
-    ill_now = current["person"].n_unique() + unlisted_now
+    ill_now = len(history.ill_aboard) + unlisted_now
     ill = len(history.ill_on_voyage) + sum(c.only_counted for c in watched)
     is_known = ill_now or all(counts.active_cases is not None for counts in watched)
     return max(ill, ill_now), ill_now if is_known else None

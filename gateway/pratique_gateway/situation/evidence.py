@@ -180,8 +180,7 @@ class ShipEvidence:
         for known in (known for known in self._contact_days if known >= first):
             *people, seconds = day_contacts(self._ship, known)
             a, b = (self._number_of[side] for side in people)
-            found: tuple[NDArray[Any], ...]
-            found = (np.full(len(a), known - self.origin), a, b, seconds / 60)
+            found: list[NDArray[Any]] = [np.full(len(a), known - self.origin), a, b, seconds / 60]
             for column, values, dtype in zip(columns, found, types, strict=True):
                 column.extend(values[(a >= 0) & (b >= 0)].astype(dtype).data)
         return arrays.Contacts(*(np.frombuffer(c, t) for c, t in zip(columns, types, strict=True)))
@@ -216,15 +215,23 @@ class ShipEvidence:
     def _cases(self) -> arrays.Cases:
         """Those that rest on the officer's word. Where a test made the case, the test speaks.
 
-        One with no date was known by the day on which it was entered.
+        One with no date was known by the day on which it was entered. One who has had symptoms
+        since the onset, or is in a bed, is known to have been ill until then.
         """
         cases = self._records.with_entry(self._episodes).filter(
             "counted", pl.col("classification") != "suspected"
         )
         positives = samples(self._records, self._profile).filter(result="positive")
-        by_test = cases.join(positives, on="person", suffix="_test").filter(
-            (pl.col("day_test") - day).is_between(0, self._profile.case_days),
-            pl.col("kind").is_in(list(self._profile.tests)).fill_null(bool(self._profile.tests)),
+        cases = cases.join(self._last_seen_ill(cases), on=["person", "day"], how="left")
+        by_test = (
+            cases.filter(pl.col("seen").is_null())
+            .join(positives, on="person", suffix="_test")
+            .filter(
+                (pl.col("day_test") - day).is_between(0, self._profile.case_days),
+                pl.col("kind")
+                .is_in(list(self._profile.tests))
+                .fill_null(bool(self._profile.tests)),
+            )
         )
         listed = weighed(self._records, listed_cases(self._records, self._profile))
         weights = listed.group_by("person").agg(pl.max("weight"))
@@ -234,11 +241,25 @@ class ShipEvidence:
             .join(weights, on="person", how="left")
             .with_columns(
                 pl.col("weight").fill_null(1),
-                day.fill_null(pl.col("entry_day")),
+                day=pl.coalesce("seen", "day", "entry_day"),
                 onset=(day - self.origin).fill_null(UNKNOWN),
             )
         )
         return arrays.Cases(**_columns(self._numbered(rows), "person", "day", "onset", "weight"))
+
+    def _last_seen_ill(self, cases: pl.DataFrame) -> pl.DataFrame:
+        today, seen = self.counts.day, pl.col("seen")
+        spells = cases.select("person", "day", seen="first").explode("seen")
+        felt = symptom_days(self._records, self._profile).select("person", seen="day")
+        in_bed = self.counts.episodes.filter(
+            "admitted", "is_current", person.is_in(self.counts.history.in_bed.implode())
+        )
+        days = [
+            spells.join(felt, on=["person", "seen"], how="semi"),
+            in_bed.select("person", "day", seen=pl.lit(today, pl.Int64)),
+        ]
+        later = pl.concat(days).filter(seen > day, seen <= today)
+        return later.group_by("person", "day").agg(seen.max())
 
     def _stays(self, first: int) -> arrays.Stays:
         found = presence(self._ship, first, self.counts.day)

@@ -23,9 +23,9 @@ def days_since_data(counts: Counts) -> int | None:
     history = counts.history
     undated = history.records.with_entry(counts.cases.filter(day.is_null()))["entry_day"]
     periods = counts.heads.select(day + pl.col("days") - 1)["day"]
-    days = pl.concat([history.reported_days(counts.profile), undated, periods]).unique()
-    known = [*days, *resolved.pair_days(counts.ship.db)]
-    last = max((each for each in known if each <= counts.day), default=None)
+    days = pl.concat([undated, periods]).unique()
+    known = [history.last_report_day(counts.profile), *days, *resolved.pair_days(counts.ship.db)]
+    last = max((each for each in known if each is not None and each <= counts.day), default=None)
     return None if last is None else counts.day - last
 
 

@@ -61,9 +61,12 @@ class Ledger:
         survivors = self.survivors()
         return [survivors.get(who, who) for (who,) in self._db.execute(query, (day,))]
 
-    def greatest(self, table: Table, column: str, up_to: int) -> int | None:
-        query = f"SELECT max({column}) FROM {table.name} WHERE {column} <= ? AND {_stands(table)}"
-        return self._db.execute(query, (up_to,)).fetchone()[0]
+    def greatest(
+        self, table: Table, column: str, up_to: int, disease: str | None = None
+    ) -> int | None:
+        where = f"{column} <= :up_to AND {_stands(table)}" + " AND disease = :of" * bool(disease)
+        query = f"SELECT max({column}) FROM {table.name} WHERE {where}"
+        return self._db.execute(query, {"up_to": up_to, "of": disease}).fetchone()[0]
 
     def derive(self, name: Hashable, compute: Callable[[], T]) -> T:
         """Compute once for as long as no fact changes, and no badge reports anything."""

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 INTERVAL = (0.05, 0.95)
 # Assumption: the relative error that a profile's figures put into the number of the unseen.
 _PROFILE_ERROR = 0.15
+# Assumption: so many outlast the profile's course, and half of them then recover each day.
+_OUTLASTING = 0.001
 
 
 @dataclass(frozen=True)
@@ -60,11 +62,17 @@ class Posterior:
             return chances
 
         now, ever = expected(still), incidence.sum(axis=0)
-        # Where the officer has stated an onset, recovery is counted from that.
+        # Where the officer has stated an onset, recovery is counted from that, given that they
+        # were still ill on the day that they were last seen to be.
         cases = evidence.cases.rows(np.argsort(evidence.cases.day, kind="stable"))
         cases = cases.rows(window.holds(cases.day) & (cases.onset != UNKNOWN) & (cases.weight == 1))
-        now[cases.person] = ever[cases.person].clip(0, 1) * course.still_ill(
-            evidence.days - 1 - cases.onset
+        today = evidence.days - 1
+        then = np.where(cases.day > cases.onset, course.still_ill(cases.day - cases.onset), 1)
+        outlasting = _OUTLASTING * (cases.day > cases.onset)
+        now[cases.person] = (
+            ever[cases.person].clip(0, 1)
+            * (course.still_ill(today - cases.onset) + outlasting * 0.5 ** (today - cases.day))
+            / (then + outlasting)
         )
         confirmed = window.confirmed(window.origin + window.lead_in, evidence.days)
 

@@ -213,13 +213,13 @@ def _own_records(window: Window) -> dict[int, list[Reason]]:
             for it in names
         ),
     ]
-    undated = set(cases.person[cases.onset == UNKNOWN].tolist())
     records = defaultdict(list)
     for kind, name, table in tables:
         kept, days_of = table.rows(window.holds(table.day) & (table.weight > 0)), defaultdict(set)
-        for person, day in zip(kept.person.tolist(), kept.day.tolist(), strict=True):
+        dates = kept.onset if isinstance(kept, Cases) else kept.day
+        for person, day in zip(kept.person.tolist(), dates.tolist(), strict=True):
             days_of[person].add(day)
         for person, days in days_of.items():
-            known = () if kind is Kind.STATED_CASE and person in undated else days
+            known = days - {UNKNOWN}
             records[person].append(Reason(kind, name=name, days=tuple(sorted(known, reverse=True))))
     return records

@@ -63,6 +63,10 @@ WhenOption = Annotated[
 VoyageOption = Annotated[
     str | None, typer.Option("--voyage", metavar="NAME", help="A past voyage, as it ended.")
 ]
+WhereOption = Annotated[
+    list[str] | None,
+    typer.Option(metavar="COLUMN=VALUE", help="Everyone like this, or at a place. Repeatable."),
+]
 YesOption = Annotated[bool, typer.Option("--yes", help="Do it without asking.")]
 People = Annotated[list[str], typer.Argument(metavar="ID...")]
 

@@ -9,11 +9,13 @@ from pratique_tools.cli.options import (
     DiseaseOption,
     ShipOption,
     WhenOption,
+    WhereOption,
     YesOption,
     act,
     look_at,
     now,
     open_ship,
+    parse_pairs,
     parse_when,
 )
 from pratique_tools.cli.output import JsonOption, print_json, print_long_table, results
@@ -27,6 +29,7 @@ def order(
         str, typer.Argument(help="isolation or quarantine, or a measure such as face_cover.")
     ],
     people: Annotated[list[str] | None, typer.Argument(metavar="[ID...]")] = None,
+    where: WhereOption = None,
     when: WhenOption = None,
     until: Annotated[
         str | None, typer.Option(metavar="WHEN", help="Default: as the disease's profile says.")
@@ -44,13 +47,15 @@ def order(
             "until": parse_when(ship, until),
             "reason": reason,
         }
-        action, whom = (OrderPeople, {"people": people}) if people else (OrderMeasure, {})
+        whom = {"people": people or [], "where": parse_pairs(where, "COLUMN=VALUE")}
+        action, whom = (OrderPeople, whom) if people or where else (OrderMeasure, {})
         act(ship, action, "Ordered.", kind=kind, disease=disease, **fields, **whom)
 
 
 @app.command()
 def release(
     people: Annotated[list[str] | None, typer.Argument(metavar="[ID...]")] = None,
+    where: WhereOption = None,
     measure: Annotated[str | None, typer.Option(help="Lift a measure instead.")] = None,
     when: WhenOption = None,
     kind: Annotated[
@@ -63,14 +68,11 @@ def release(
     """End people's isolation or quarantine, or lift a measure."""
     from pratique_gateway.actions.orders import LiftMeasure, ReleasePeople
 
-    if bool(people) == bool(measure):
-        raise typer.BadParameter("Name either people or a --measure.")
+    if bool(people or where) == bool(measure):
+        raise typer.BadParameter("Name either people, or a --measure such as face_cover to lift.")
+    whom = {"people": people or [], "where": parse_pairs(where, "COLUMN=VALUE"), "kind": kind}
     with open_ship(folder) as ship:
-        action, what = (
-            (ReleasePeople, {"people": people, "kind": kind})
-            if people
-            else (LiftMeasure, {"kind": measure})
-        )
+        action, what = (LiftMeasure, {"kind": measure}) if measure else (ReleasePeople, whom)
         fields = {"when": parse_when(ship, when), "disease": disease, "confirmed": yes}
         act(ship, action, "Released.", **fields, **what)
 

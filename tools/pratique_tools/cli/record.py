@@ -10,6 +10,7 @@ from pratique_tools.cli.options import (
     People,
     ShipOption,
     WhenOption,
+    WhereOption,
     YesOption,
     act,
     open_ship,
@@ -150,10 +151,7 @@ def disembark(people: People, when: WhenOption = None, folder: ShipOption = HERE
 def move(
     to: Annotated[str, typer.Option(metavar="PLACE", help="A place ashore, or aboard.")],
     people: Annotated[list[str] | None, typer.Argument(metavar="[ID...]")] = None,
-    where: Annotated[
-        list[str] | None,
-        typer.Option(metavar="COLUMN=VALUE", help="Everyone like this. Repeatable."),
-    ] = None,
+    where: WhereOption = None,
     when: WhenOption = None,
     yes: YesOption = False,
     folder: ShipOption = HERE,

@@ -71,7 +71,8 @@ def rank(
         infected, unseen = inference.posterior.number_infected, inference.posterior.number_unseen
     heading = (
         f"On {to_date(inference.counts.day)} about {infected.value:,.0f} were infected "
-        f"({infected.low:,.0f} to {infected.high:,.0f}), {unseen.value:,.0f} of them not yet found."
+        f"({infected.low:,.0f} to {infected.high:,.0f}), "
+        f"{unseen.value:,.0f} of them with no positive test or diagnosis."
     )
     _print_people(people, as_json, heading)
 

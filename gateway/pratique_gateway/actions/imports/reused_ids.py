@@ -10,7 +10,9 @@ from pratique_gateway.actions.imports.by_name import LATE_DAYS
 from pratique_gateway.actions.imports.namesakes import Traits, traits_in
 from pratique_gateway.actions.imports.rows import Rows
 from pratique_gateway.clock import to_date
-from pratique_gateway.history.people import PERSON, People
+from pratique_gateway.errors import InputError
+from pratique_gateway.history.listing import Listing
+from pratique_gateway.history.people import PERSON, People, stated_roles
 from pratique_gateway.history.records import Records
 from pratique_gateway.history.whereabouts import stays
 from pratique_gateway.store import renames
@@ -47,12 +49,31 @@ def passing_on(rows: Rows, frame: pl.DataFrame, joined: int | None) -> pl.DataFr
         for who, *traits in frame.select("person", *Traits._fields).rows()
     ]
     frame = frame.filter(pl.Series(is_another, dtype=pl.Boolean)).sort("row")
+    _check_roles(rows, frame, people)
     rows.note(
         frame,
         "Ids that have passed to someone else, whose last holders leave and keep their records "
         "(if one is only renamed, `pratique merge` joins the two)",
     )
     return frame.select("row", "person", "code", "day")
+
+
+def _check_roles(rows: Rows, passing: pl.DataFrame, holders: People) -> None:
+    """Guests and crew are often numbered apart, and a guest's number must not land a sailor."""
+    passing = passing.filter((pl.col("departed_old") > pl.col("day")).fill_null(True))
+    if passing.is_empty():
+        return
+    sheet = rows.sheet
+    listing = Listing({h: sheet[h] for h in sheet.cells}, len(sheet), stated_roles(rows.job.ship))
+    roles = rows.beside(passing, role=listing.field("role"))
+    clashes = roles.join(holders.field("role", None), on="person").filter(
+        pl.col("role") != pl.col("value")
+    )
+    for row, code, role in clashes.sort("row").select("row", "code", "value").head(1).rows():
+        raise InputError(
+            f"{sheet.name}, row {row}: the id {code!r} is that of one of the {role}, who has "
+            "another name. Give this list ids of its own, or disembark that person first."
+        )
 
 
 def _is_another(new: Traits, old: Traits) -> bool:

@@ -19,6 +19,7 @@ from pratique_gateway.history.whereabouts import stays as known_stays
 from pratique_gateway.history.whereabouts import with_the_ship
 from pratique_gateway.store import imports
 from pratique_gateway.store.tables import DETAILS, OUTCOMES, STAYS, VOYAGES
+from pratique_gateway.vocabulary.roles import PASSENGERS
 
 _ON = "embark embarked embarkation boarding boarded signon signedon join joined joining arrival"
 _OFF = (
@@ -148,6 +149,12 @@ def _absent(job: Job, change: Change, frame: pl.DataFrame, day: int) -> None:
     absent = history.people.ids.filter(
         person.is_in(history.company.implode()), ~person.is_in(frame["person"].implode())
     )
+    # A list of those aboard leaves out the crew who are in hotels, and they have not left.
+    guests = history.people.field("role", None).filter(value=PASSENGERS)["person"]
+    is_away = person.is_in(history.ashore.implode()) & ~person.is_in(guests.implode())
+    if job.options.disembark_absent and (away := len(absent.filter(is_away))):
+        job.report.notes.append(f"The crew who are ashore stay the ship's: {away:,}.")
+    absent = absent.filter(~is_away)
     absent = _of_the_roles_listed(job, history.people, absent, frame["person"])
     job.report.absent = absent["code"].to_list()
     if absent.is_empty() or frame.is_empty():

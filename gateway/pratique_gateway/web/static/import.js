@@ -53,6 +53,7 @@ function show(report) {
     ));
     list.parentElement.hidden = !items.length;
   }
+  if (report.notes.some((note) => / --[a-z]/.test(note))) form.querySelector("details").open = true;
   preview.hidden = false;
   confirm.focus();
 }
