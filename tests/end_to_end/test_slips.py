@@ -5,8 +5,13 @@ from playwright.sync_api import expect
 
 from page import NOON, USERS, running, users
 from pratique_gateway.actions.access import SESSION_S
+from pratique_gateway.actions.command import SetPreferences
 from pratique_gateway.actions.crew import Embark, SetDetails
+from pratique_gateway.actions.findings import RecordFindings
 from pratique_gateway.actions.orders import OrderPeople
+from pratique_gateway.ship import Settings, Ship
+from pratique_gateway.situation.estimator import refresh
+from pratique_gateway.situation.log import log_lines
 from pratique_gateway.store import alerts
 from served import PASSWORD, do, new_ship
 
@@ -72,6 +77,34 @@ def test_a_double_tap_acts_once_and_on_the_row_that_was_aimed_at(site, tab, apar
     expect(page.locator("#orders .who")).to_have_text(due[1:])
     button(page, "Undo").click()
     expect(page.locator("#orders .who")).to_have_count(3)
+
+
+def test_a_double_tap_on_today_records_one_result_for_the_disease_on_show(chromium, tmp_path):
+    settings = Settings(name="test", diseases=["norovirus", "covid19"])
+    with Ship.create(tmp_path, settings) as ship:
+        ill = RecordFindings(people=PEOPLE[:3], findings="pos pcr isolate", disease="covid19")
+        coughs = RecordFindings(people=PEOPLE[3:], findings="38.5 cough")
+        plenty = SetPreferences(values={"tests_per_day": 8, "contact_days": 0})
+        do(ship, *users(), Embark(people=PEOPLE, when="2026-03-01"), ill, coughs, plenty, now=NOON)
+        refresh(ship, "covid19", NOON // 86400, NOON)
+        with running(ship) as it, chromium.new_context(base_url=it.page.address) as device:
+            device.request.post("/api/session", data={"name": "doctor", "password": PASSWORD})
+            confined = device.request.get("/api/isolation").json()["rows"]
+            assert [order["person"]["is_case"] for order in confined] == [True] * 3
+            (page := device.new_page()).goto("/sick-bay")
+            expect(page.locator("#findings select")).to_have_value("norovirus")
+            page.locator("#alarms").get_by_role("link", name="COVID-19").click()
+            expect(page.locator("#findings select")).to_have_value("covid19")
+            waiting, tested = page.locator("#to-test .who"), []
+            for apart_ms in (250, 400):
+                tested.append(waiting.first.inner_text())
+                page.wait_for_timeout(700)  # a row that has just moved takes no tap
+                tap_twice(page, button(page, f"Negative: {tested[-1]}"), apart_ms)
+                expect(waiting).to_have_count(5 - len(tested))
+        negatives = [it for it in log_lines(ship, 9) if it["summary"] == "record tests"]
+        assert [it["about"] for it in negatives[::-1]] == [
+            f"covid19 test negative: {who}" for who in tested
+        ]
 
 
 def test_a_double_tap_enrols_one_node(site, tab):

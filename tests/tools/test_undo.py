@@ -7,14 +7,16 @@ import pytest
 from office import Office, march
 from pratique_gateway.actions.badges import Assign
 from pratique_gateway.actions.change import Actor, NotAllowedError, perform
-from pratique_gateway.actions.command import ChangePhase
+from pratique_gateway.actions.command import ChangePhase, SetPreferences
 from pratique_gateway.actions.crew import Embark, SetClock
+from pratique_gateway.actions.findings import RecordFindings
 from pratique_gateway.actions.medical import RecordTest
 from pratique_gateway.actions.undo import Redo, Undo
+from pratique_gateway.errors import InputError, QuestionError
 from pratique_gateway.ship import Ship
 from pratique_gateway.situation.log import log_lines
 from pratique_gateway.situation.person import personal_record
-from pratique_gateway.store import changes, departures, looks, resolved
+from pratique_gateway.store import changes, departures, fleet, looks, resolved
 from pratique_gateway.store.database import MIGRATIONS
 from pratique_tools.cli.options import now
 
@@ -120,16 +122,62 @@ def test_a_bare_undo_asks_after_no_change_and_about_another_users(office):
 def test_each_role_undoes_what_it_may_do_and_learns_nothing_of_the_rest(office):
     phase = by(office, "captain", "bridge", ChangePhase(phase="response")).change
     office.run("record case A0")
-    for role, number in (("bridge", None), ("bridge", 4), ("medical", 3)):
+    for role, number in (("bridge", 4), ("medical", 3)):
         with pytest.raises(NotAllowedError, match=r"^Change \d needs the role \w+\.$"):
             by(office, "someone", role, Undo(change=number))
     assert by(office, "mate", "bridge", Undo(change=phase)).said == [
         "Undid change 3 (change the phase: response)."
     ]
     assert "mitigation" in office.run("phase")
+    office.run("undo 4")  # the sick bay's, so the bridge's bare redo passes over it
     by(office, "mate", "bridge", Redo())
+    assert "Undid change 3" in by(office, "captain", "bridge", Undo()).said[0]
+    by(office, "captain", "bridge", Redo())
     with Ship(office.folder) as ship:
-        assert [line["id"] for line in log_lines(ship, 9, role="bridge")] == [6, 5, 3, 1]
+        assert [line["id"] for line in log_lines(ship, 9, role="bridge")] == [9, 8, 7, 5, 3, 1]
+
+
+def test_handovers_and_settings_say_all_that_they_did_and_a_time_of_loss_is_undone(office):
+    office.run("badge enrol b1 b2", f"badge assign b1 A0 --on {march(1)}")
+    assert "A0 wears b2 and b1 is not in use" in office.run(f"badge assign b2 A0 --on {march(2)}")
+    office.run("badge revoke b2", f"badge revoke b2 --on {march(3)}", "undo", "set hold_days=7")
+    with Ship(office.folder) as ship:
+        assert log_lines(ship, 1)[0]["about"] == "hold days 7"
+        assert "b1: A0" in [line["about"] for line in log_lines(ship, 9, role="technician")]
+        assert fleet.holder(ship.db, fleet.node(ship.db, "b2").id, now(ship) - 86400).person
+        assert fleet.revoked(ship.db) == {"b2"}
+
+
+def test_a_login_is_asked_before_a_setting_deletes_contacts(office, tmp_path):
+    (path := tmp_path / "met.csv").write_text(f"date,a,b,minutes\n{march(1)},A0,A1,30\n")
+    office.run(f"import contacts {path}")
+    captain, shorter = (
+        Actor("captain", ("bridge",), True),
+        SetPreferences(values={"contact_days": 3}),
+    )
+    with Ship(office.folder) as ship, pytest.raises(QuestionError, match="cannot be undone"):
+        perform(ship, [shorter], captain, now(ship))
+    assert "deletes the contacts from before" in office.run("set contact_days=3")
+
+
+def test_a_case_of_the_second_disease_is_isolated_for_it_and_not_released_unasked(tmp_path):
+    office = Office(tmp_path / "ship", "--disease norovirus --disease covid19")
+    office.embark("A", 3)
+    office.run(f"record test A0 A1 --result pos --kind pcr --disease covid19 --on {march(1)}")
+    office.run(f"order isolation A0 A2 --on {march(1)}")
+    office.run(f"order isolation A1 --disease norovirus --on {march(1)}")
+    given = {order["id"]: order["disease"] for order in office.json("orders")}
+    assert given == {"A0": "covid19", "A1": "norovirus", "A2": "norovirus"}
+    question = office.refusal(f"release A1 A2 --on {march(4)}")
+    assert question.startswith("A1 is a current case of COVID-19, and not in isolation for it.")
+    with pytest.raises(InputError, match="No order for Gastroenteritis stands for A0"):
+        by(
+            office,
+            "nurse",
+            "medical",
+            RecordFindings(people=["A0"], findings="release", disease="norovirus"),
+        )
+    assert office.run("release A0 --on 2099-01-01").startswith("To be released at 2099-01-01")
 
 
 def test_a_clock_setting_is_undone_and_the_resolver_hears_of_it(office):
@@ -164,7 +212,7 @@ def test_each_line_of_the_log_says_whom_or_what_it_concerned(office):
         "UTC+0",
         "A0, A1, A2 and A3",
         "face cover for covid19",
-        "sick bay beds",
+        "sick bay beds 4",
         "Baltic from 2026-03-01",
         "Baltic from 2026-03-01",
         "A0 and A1",

@@ -4,13 +4,14 @@ import secrets
 from collections import Counter, defaultdict
 from typing import Annotated, Literal
 
+import polars as pl
 from pydantic import AfterValidator, Field, TypeAdapter, ValidationError
 
 from pratique_gateway.actions.change import Action, Change
 from pratique_gateway.actions.moments import When, instant
 from pratique_gateway.actions.users import require_free_name
 from pratique_gateway.errors import InputError
-from pratique_gateway.history.people import codes_of, people_called
+from pratique_gateway.history.people import codes_of, find_by_id, people_called
 from pratique_gateway.history.records import Records
 from pratique_gateway.history.whereabouts import FOREVER, with_the_ship
 from pratique_gateway.prose import listed
@@ -65,7 +66,7 @@ class Assign(Action):
     def write(self, change: Change) -> None:
         ship, since = change.ship, instant(change, self.since)
         worn = {name: code for name, code in self.wearers.items() if code is not None}
-        people = dict(zip(worn, people_called(ship, worn.values()), strict=True))
+        people = dict(zip(worn, _wearers(change, list(worn.values())), strict=True))
         for person, count in Counter(people.values()).most_common(1):
             if count > 1:
                 raise InputError(
@@ -76,7 +77,7 @@ class Assign(Action):
         if not (self.wearers or self.compartments):
             raise InputError("Name a node, and who is to wear it or where it is.")
         _ask_before_taking(change, people, since)
-        merged = defaultdict(list)
+        merged, taken_off = defaultdict(list), set()
         for duplicate, survivor in ship.ledger.survivors().items():
             merged[survivor].append(duplicate)
         for name in [*self.wearers, *self.compartments]:
@@ -84,14 +85,26 @@ class Assign(Action):
             node = _fit_for(ship.db, name, holder)
             _hand_over(change, node, holder, since)
             if holder.person is not None:
-                _wear_alone(change, node, [holder.person, *merged[holder.person]], since)
-        handed_in = [name for name in self.wearers if name not in worn]
+                selves = [holder.person, *merged[holder.person]]
+                taken_off |= _wear_alone(change, node, selves, since)
+        others = [it.name for it in fleet.nodes(ship.db) if it.id in taken_off] if taken_off else []
+        handed_in = [name for name in dict.fromkeys([*self.wearers, *others]) if name not in worn]
         sentences = [
             *(f"{code} wears {name}" for name, code in worn.items()),
             *(f"{name} is in {place}" for name, place in self.compartments.items()),
             *(f"{name} is not in use" for name in handed_in),
         ]
         change.say(f"From {ship.clock().text(since)}, {listed(sentences)}.")
+
+
+def _wearers(change: Change, texts: list[str]) -> list[int]:
+    """A technician goes by ids alone, for a search by name would tell them names and cabins."""
+    if "medical" in change.actor.roles:
+        return people_called(change.ship, texts)
+    found = find_by_id(change.ship, pl.Series(texts, dtype=pl.String))
+    if found.has_nulls():
+        raise InputError(f"Nobody on record has the id {texts[found.is_null().arg_true()[0]]!r}.")
+    return found.to_list()
 
 
 def _ask_before_taking(change: Change, people: dict[str, int], since: int) -> None:
@@ -124,13 +137,16 @@ def _hand_over(change: Change, node: int, holder: Holder, since: int) -> None:
         badges.assign(change.ship.db, change.id, node, holder.person, since, holder.compartment)
 
 
-def _wear_alone(change: Change, node: int, person: list[int], since: int) -> None:
-    """`person` is every number by which they have been known."""
+def _wear_alone(change: Change, node: int, person: list[int], since: int) -> set[int]:
+    """`person` is every number by which they have been known. Returns the badges taken off."""
+    taken_off = set()
     for began, other in fleet.worn_from(change.ship.db, person, since):
         if other != node and began <= since:
             _hand_over(change, other, Holder(), since)
+            taken_off.add(other)
         elif other != node and fleet.holder(change.ship.db, node, began).person in person:
             _hand_over(change, node, Holder(), began)
+    return taken_off
 
 
 class Revoke(Action):

@@ -18,7 +18,7 @@ from pratique_gateway.errors import InputError
 from pratique_gateway.history.people import People
 from pratique_gateway.history.records import Records
 from pratique_gateway.situation.command import phase_at, preferences
-from pratique_gateway.store import tables, undoing
+from pratique_gateway.store import retention, tables, undoing
 from pratique_gateway.words import choose
 
 
@@ -52,8 +52,21 @@ class SetPreferences(Action):
         rows = ({"name": name, "value": json.dumps(value)} for name, value in new.items())
         _write(change, tables.PREFERENCES, *rows)
         what = "; ".join(_setting(name, value) for name, value in new.items())
-        lack = _port_lacks(change, before | new) if new.keys() & {"next_port", "arrival"} else None
+        is_port = new.get("next_port") or new.keys() & {"arrival"}
+        lack = _port_lacks(change, before | new) if is_port else None
         change.say(f"Kept, but with no effect until {lack}: {what}." if lack else f"Set: {what}.")
+        if new.get("contact_days"):
+            _warn_of_deletion(change, new["contact_days"])
+
+
+def _warn_of_deletion(change: Change, days_kept: int) -> None:
+    """Whoever is logged in has a running gateway, which deletes before they could undo."""
+    first_kept = change.ship.clock().day(change.now) - days_kept
+    if (oldest := retention.oldest_day(change.ship.db)) is not None and oldest < first_kept:
+        doomed = f"contacts from before {to_date(first_kept)}"
+        if change.actor.has_logged_in:
+            change.ask(f"Delete the {doomed}? That cannot be undone.")
+        change.say(f"The gateway deletes the {doomed}, for good.")
 
 
 def _setting(name: str, value: Any) -> str:

@@ -70,7 +70,7 @@ class RecordFindings(Action):
         if said["case"]:
             do(RecordCase, classification=one("case"), disease=self.disease)
         if (order := one("order")) == "release":
-            do(ReleasePeople)
+            do(ReleasePeople, disease=self.disease)
         elif order:
             do(OrderPeople, kind=order, disease=self.disease)
         if outcome := one("outcome"):

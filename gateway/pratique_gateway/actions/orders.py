@@ -1,5 +1,8 @@
 """Orders for a person or for the ship, and their end."""
 
+from collections import defaultdict
+from collections.abc import Sequence
+
 import polars as pl
 
 from pratique_gateway.actions.change import Action, Change
@@ -13,6 +16,7 @@ from pratique_gateway.history.people import people_called
 from pratique_gateway.history.records import Records
 from pratique_gateway.history.whereabouts import FOREVER, with_the_ship
 from pratique_gateway.prose import listed
+from pratique_gateway.ship import Ship
 from pratique_gateway.store.tables import ORDERS, TESTS
 from pratique_gateway.words import choose
 
@@ -24,9 +28,8 @@ class _Order(Action):
     until: When = None
     reason: str | None = None
 
-    def _give(self, change: Change, kind: str, people: list[int] | list[None]) -> None:
+    def _give(self, change: Change, kind: str, disease: str, people: Sequence[int | None]) -> None:
         ship, since = change.ship, instant(change, self.when)
-        disease = ship.profile(self.disease).name
         due = instant(change, self.until) if self.until else None
         if due is not None and due <= since:
             raise InputError("An order cannot be due to end before it begins.")
@@ -55,7 +58,18 @@ def _named(change: Change, day: int, people: list[str], where: dict[str, str]) -
     return [history.people.codes[who] for who in history.chosen(where)]
 
 
+def _current_cases(ship: Ship, day: int) -> dict[str, set[int]]:
+    """By disease, in the ship's order."""
+    history = History.of(ship, day)
+    return {
+        name: set(history.episodes(profile).filter("counted", "is_current")["person"])
+        for name, profile in ship.profiles.items()
+    }
+
+
 class OrderPeople(_Order):
+    """With no disease named, a current case is isolated for the one that they have."""
+
     summary = "order isolation or quarantine"
     people: list[Code] = []
     #: Instead of `people`, everyone who has all these values.
@@ -69,8 +83,19 @@ class OrderPeople(_Order):
         aboard = set(with_the_ship(Records.of(change.ship, people), day, FOREVER))
         if away := [c for c, who in zip(named, people, strict=True) if who not in aboard]:
             raise InputError(f"{away[0]} has left the ship by {to_date(day)}.")
-        self._give(change, kind, people)
-        change.say(f"Ordered {kind} for {listed(named)}. It stands until released.")
+        ship, usual = change.ship, change.ship.profile(self.disease).name
+        is_open = kind == "isolation" and not self.disease and len(ship.profiles) > 1
+        cases = _current_cases(ship, day) if is_open else {}
+        by_disease: dict[str, dict[int, str]] = defaultdict(dict)
+        for code, who in zip(named, people, strict=True):
+            by_disease[next((name for name in cases if who in cases[name]), usual)][who] = code
+        for disease, codes in by_disease.items():
+            self._give(change, kind, disease, list(codes))
+            ship.ledger.forget(derived_only=True)
+            change.say(
+                f"Ordered {kind} for {ship.profiles[disease].title}: {listed(codes.values())}. "
+                "It stands until released."
+            )
 
 
 class OrderMeasure(_Order):
@@ -78,10 +103,9 @@ class OrderMeasure(_Order):
     roles = ("bridge", "medical")
 
     def write(self, change: Change) -> None:
-        measures = change.ship.profile(self.disease).measures
-        self._give(
-            change, kind := choose(self.kind, measures, "measure for the whole ship"), [None]
-        )
+        profile = change.ship.profile(self.disease)
+        kind = choose(self.kind, profile.measures, "measure for the whole ship")
+        self._give(change, kind, profile.name, [None])
         change.say(
             f"Ordered {kind.replace('_', ' ')} as the whole ship's policy, for nobody by name. "
             "It stands until lifted."
@@ -112,6 +136,20 @@ def _end(change: Change, records: Records, chosen: pl.DataFrame) -> None:
     change.ship.ledger.write(change.id, ORDERS, stored)
 
 
+def _ask_about_cases(change: Change, records: Records, day: int, codes: dict[int, str]) -> None:
+    """A quarantine, or another disease's order, may be all that keeps a current case apart."""
+    ship = change.ship
+    isolations = orders(records, day).filter(
+        (pl.col("ended") >= ship.clock().start_of(day)).fill_null(True), kind="isolation"
+    )
+    for disease, cases in _current_cases(ship, day).items():
+        unguarded = cases - set(isolations.filter(disease=disease)["person"])
+        if ill := [code for who, code in codes.items() if who in unguarded]:
+            are = "is a current case" if len(ill) == 1 else "are current cases"
+            title = ship.profiles[disease].title
+            change.ask(f"{listed(ill)} {are} of {title}, and not in isolation for it.")
+
+
 class ReleasePeople(_Release):
     """Of someone's several orders it ends only those that are due, unless none is."""
 
@@ -135,7 +173,12 @@ class ReleasePeople(_Release):
         ordered = set(found["person"])
         free = [code for who, code in codes.items() if who not in ordered]
         if free and not (self.where and ordered):
-            raise InputError(f"No order stands for {listed(free)} at that time.")
+            which = (
+                f" for {ship.profile(self.disease).title}"
+                if self.disease and len(ship.profiles) > 1
+                else ""
+            )
+            raise InputError(f"No order{which} stands for {listed(free)} at that time.")
         is_due = pl.col("due") <= time
         is_chosen = is_due | ~is_due.any().over("person")
         chosen, kept = found.filter(is_chosen), found.filter(~is_chosen)
@@ -161,11 +204,14 @@ class ReleasePeople(_Release):
         )
         if len(positive):
             change.ask(f"{listed(codes[who] for who in positive)} tested positive that day.")
+        others = set(chosen["person"]) - set(positive)
+        _ask_about_cases(change, records, day, {w: codes[w] for w in codes if w in others})
         if change.questions:
             change.ask("Release all the same?")
         _end(change, records, chosen)
         for order, whose, _ in by_order(chosen):
-            change.say(f"Released from {order}: {whose}.")
+            done = f"To be released at {clock.text(time)}" if time > change.now else "Released"
+            change.say(f"{done} from {order}: {whose}.")
         for order, whose, due in by_order(kept):
             change.say(f"Still in {order}, until {clock.text(due)}: {whose}.")
 

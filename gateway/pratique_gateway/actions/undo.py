@@ -20,7 +20,7 @@ class Undo(Action):
 
     summary = "undo"
     roles = ROLES
-    #: None is the last that a person made.
+    #: None is the last that a person made, of those that the caller's roles may undo.
     change: ChangeNumber | None = None
     #: Only what it says of these people. The rest of it stands.
     people: list[Code] = []
@@ -49,11 +49,11 @@ class Undo(Action):
 
     def _target(self, change: Change) -> changes.Change:
         if self.change is None:
-            if (target := undoing.last_standing(change.ship.db, change.id)) is None:
+            target = undoing.last_standing(change.ship.db, change.id, change.actor.roles)
+            if target is None:
                 raise InputError("There is nothing that can be undone.")
         else:
-            target = _numbered(change, self.change)
-        _require_role(change, target)
+            _require_role(change, target := _numbered(change, self.change))
         if target.takes_back is not None:
             raise InputError(f"Change {target.id} is an undo or a redo. Name the change it is of.")
         if target.undone:
@@ -90,10 +90,9 @@ class Redo(Action):
         db = change.ship.db
         if self.change is not None:
             _require_role(change, _numbered(change, self.change))
-        if (undo := undoing.last_undoing(db, self.change)) is None:
+        if (undo := undoing.last_undoing(db, self.change, change.actor.roles)) is None:
             which = f"Change {self.change} is not undone" if self.change else "Nothing is undone"
             raise InputError(f"{which}, so there is nothing to redo.")
-        _require_role(change, undo)
         target, words = undo.takes_back or 0, about(change.ship, undo, _sees_people(change))
         if self.change is None and undo.actor != change.actor.name:
             change.ask(f"The last undo was {undo.actor}'s. Redo {words}?")

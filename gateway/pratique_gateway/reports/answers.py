@@ -33,9 +33,10 @@ def source_advice(counts: Counts) -> str | None:
     first, last, meal = (
         to_date(counts.first_day + d) for d in (found.first_day, found.last_day, found.exposure_day)
     )
+    when = f"on {first}" if first == last else f"from {first} to {last}"
     said = (
         f"This looks like one shared exposure, such as food or water: {found.cases:,} fell ill "
-        f"from {first} to {last}. Check the water, and what was served and who gathered on about "
+        f"{when}. Check the water, and what was served and who gathered on about "
         f"{meal}."
     )
     for suspect in exposures(counts)[:1]:

@@ -13,7 +13,7 @@ from pratique_gateway.files.values import each_distinct
 from pratique_gateway.history.history import History
 from pratique_gateway.history.people import People, codes_of, person_called
 from pratique_gateway.history.records import Records
-from pratique_gateway.reports.bridge import alert_list
+from pratique_gateway.reports.bridge import alert_list, warnings
 from pratique_gateway.reports.housekeeping import first_steps
 from pratique_gateway.reports.paging import PAGE_ROWS, paging
 from pratique_gateway.ship import Ship
@@ -77,6 +77,7 @@ def today(ship: Ship, profile: Profile, now: int, page: int) -> Document:
             "breaches": breaches(ship, now, 1, _BREACHES_TODAY),
             "words": _usual_words(profile),
             "alerts": alert_list(ship),
+            "warnings": warnings(ship, now),
             "steps": first_steps(ship, now),
             **_estimated(ship, profile),
         }
@@ -106,20 +107,27 @@ def _searched(rows: pl.DataFrame, search: str) -> pl.DataFrame:
     return rows.filter(pl.all_horizontal(typed) | pl.all_horizontal(named or [False]))
 
 
-def confined(ship: Ship, profile: Profile, now: int, page: int) -> Document:
-    """Isolation and quarantine for every disease, those due first."""
+def confined(ship: Ship, now: int, page: int) -> Document:
+    """Isolation and quarantine for every disease, those due first. Each risk is of its order's."""
     with reading(ship.db):
         orders = [order for order in order_list(ship, now) if order["id"] is not None]
         rows, place = paging(len(orders), page)
         shown = pl.col("id").is_in([order["id"] for order in orders[rows]])
-        lines = {line["id"]: line for line in _lines(_everyone(ship, profile, now).filter(shown))}
+        lines = {
+            (disease, line["id"]): line
+            for disease in {order["disease"] for order in orders[rows]}
+            for line in _lines(_everyone(ship, ship.profiles[disease], now).filter(shown))
+        }
     return place | {
         "computed": iso_time(now),
+        "people": len({order["id"] for order in orders}),
         "due": sum(order["is_due"] for order in orders),
         "has_checkpoints": bool(list_checkpoints(ship, now)),
         "breach_days": BREACH_DAYS,
         "breaches": breaches(ship, now, limit=PAGE_ROWS),
-        "rows": [order | {"person": lines[order["id"]]} for order in orders[rows]],
+        "rows": [
+            order | {"person": lines[order["disease"], order["id"]]} for order in orders[rows]
+        ],
     }
 
 

@@ -13,7 +13,7 @@ _NAMED_OF_MANY = 3
 
 
 def log_lines(ship: Ship, limit: int, skip: int = 0, role: str | None = None) -> list[Document]:
-    """Newest first. For the bridge or the technician: that role's changes, naming no person."""
+    """Newest first. For a role, only its changes. The technician's give wearers' ids."""
     with reading(ship.db):
         return [_line(ship, change, role) for change in changes.log(ship.db, limit, skip, role)]
 
@@ -25,7 +25,7 @@ def _line(ship: Ship, change: Change, role: str | None) -> Document:
         "time": iso_time(change.time),
         "actor": change.actor,
         "summary": change.summary,
-        "about": about(ship, change, names_people=role is None),
+        "about": about(ship, change, names_people=role != "bridge"),
         "people": [] if role or not is_plain else _people(ship, change.id)[: subjects.MOST_READ],
         "undone": change.undone,
         "roles": change.roles,

@@ -23,7 +23,7 @@ def is_only_a_handover(db: Database, change: int) -> bool:
 def overtaken_by(db: Database, change: int) -> int | None:
     """The last standing change since that one about its nodes, or about anyone who wore them."""
     query = f"""SELECT max(change) FROM (
-        SELECT change FROM revocations WHERE node IN {_NODES} UNION ALL
+        SELECT change FROM revocations WHERE change > :change AND node IN {_NODES} UNION ALL
         SELECT change FROM assignments WHERE change > :change AND {_STANDS} AND (node IN {_NODES}
             OR person IN (SELECT person FROM assignments WHERE node IN {_NODES})))"""
     return db.execute(query, {"change": change}).fetchone()[0]

@@ -24,7 +24,8 @@ _FACTS = {
     tables.VOYAGES: f"trim(name || ' from ' || {_DATE})",
     tables.NIL_RETURNS: _DATE,
     tables.POPULATIONS: "people || ' ' || coalesce(grouping, 'people')",
-    tables.PREFERENCES: "replace(name, '_', ' ')",
+    tables.PREFERENCES: """replace(name, '_', ' ') || ' '
+        || coalesce(nullif(json_extract(value, '$'), '{}'), 'not set')""",
     tables.PHASE_CHANGES: "phase",
     tables.GRADES: "'change ' || graded || ' as ' || grade",
     tables.INTELLIGENCE: "place",

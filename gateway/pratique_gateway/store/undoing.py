@@ -16,15 +16,19 @@ _FAMILY = """(SELECT :change UNION ALL
 _PLAIN = "undoes ISNULL AND trims ISNULL"
 
 
-def last_standing(db: Database, before: int) -> Change | None:
-    """Leaving aside undoings, what they undid, and the gateway's own."""
-    where = f"{_PLAIN} AND id NOT IN undone AND id < ? AND actor != ?"
+def _open_to(roles: Collection[str]) -> str:
+    return f"({' OR '.join(f'instr(roles, {role!r})' for role in roles)})"
+
+
+def last_standing(db: Database, before: int, roles: Collection[str]) -> Change | None:
+    """Of those roles, leaving aside undoings, what they undid, and the gateway's own."""
+    where = f"{_PLAIN} AND id NOT IN undone AND id < ? AND actor != ? AND {_open_to(roles)}"
     return next(iter(changes.newest(db, where, before, AUTOMATIC, limit=1)), None)
 
 
-def last_undoing(db: Database, of: int | None = None) -> Change | None:
-    """The newest undo that has not been redone, of that change or of any."""
-    which = "> ?1" if of is None else "= ?1"
+def last_undoing(db: Database, of: int | None, roles: Collection[str] = ()) -> Change | None:
+    """The newest undo that has not been redone, of that change, or else of any by those roles."""
+    which = f"> ?1 AND {_open_to(roles)}" if of is None else "= ?1"
     where = f"""id IN (SELECT id FROM changes WHERE undoes {which}
                        UNION ALL SELECT id FROM changes WHERE trims {which})
                 AND id NOT IN undone AND (SELECT {_PLAIN} FROM changes AS target

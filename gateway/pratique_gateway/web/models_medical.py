@@ -5,7 +5,7 @@ from datetime import datetime
 
 from pydantic import BaseModel
 
-from pratique_gateway.web.models import Alert, Open, Paged, Risk, ShipTime, Status, Steps
+from pratique_gateway.web.models import Alert, Open, Paged, Risk, ShipTime, Status, Steps, Warnings
 
 
 class Person(BaseModel):
@@ -55,6 +55,7 @@ class Today(Estimated):
     breaches: list[Breach]
     words: list[str]
     alerts: list[Alert]
+    warnings: Warnings
     steps: Steps
 
 
@@ -74,6 +75,8 @@ class Order(BaseModel):
 
 class Isolation(Paged[Order]):
     computed: datetime
+    #: Someone may be under several orders. `total` and `due` count orders.
+    people: int
     due: int
     has_checkpoints: bool
     breach_days: int

@@ -38,7 +38,12 @@ def test_a_bare_undo_asks_after_a_request_that_was_refused(callers):
     doctor.act("record-symptoms", people=["zq23"], symptoms=["headache"])
     doctor.act("record-symptoms", 422)
     assert "Your last attempt failed" in doctor.act("undo", 409)["error"]
-    assert callers["bridge"].act("undo", 403)["error"].endswith("needs the role medical.")
+
+
+def test_a_technician_cannot_search_by_name(callers):
+    for name in ("Surname07", "Surname"):
+        refusal = callers["technician"].act("assign", 400, wearers={"badge-1": name})
+        assert refusal["error"] == f"Nobody on record has the id {name!r}."
 
 
 def test_no_refusal_of_any_field_of_any_action_is_in_pydantics_words(callers):

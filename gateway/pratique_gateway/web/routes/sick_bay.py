@@ -62,7 +62,7 @@ async def erasure(visit: Medic, id: Text) -> Document:
 async def isolation(visit: Medic, page: PageNumber = 1) -> Document:
     """Who is in isolation or quarantine, those due for release first."""
     await visit.look_at("the isolation list")
-    return await visit.office.read(shown.confined, visit.profile, visit.now, page)
+    return await visit.office.read(shown.confined, visit.now, page)
 
 
 @router.get("/log/looks", response_model=Paged[models.Look])
