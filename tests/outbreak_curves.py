@@ -1,4 +1,7 @@
-"""The published outbreaks as daily onsets. Run it to print the back-tests of docs/forecasts.md."""
+"""The published outbreaks as daily onsets.
+
+Run it to print the back-tests of docs/how-it-works/forecasts.md.
+"""
 
 import csv
 import sys

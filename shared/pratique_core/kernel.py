@@ -3,7 +3,7 @@
 Viper checks no bounds. `words` must be a blob that `layout.validate` accepted, and `values` as
 long as that blob asks. A caller's own sequence arrives as an `object`, whose indexing is checked.
 Every value stays in 0..IMPOSSIBLE, so no word read here is negative (viper would not extend its
-sign on 64 bits) and nothing computed reaches 2**30. docs/inference.md describes the blob.
+sign on 64 bits) and nothing computed reaches 2**30. docs/how-it-works/inference.md has the blob.
 """
 
 # mypy: disable-error-code="index"

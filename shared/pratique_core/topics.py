@@ -1,4 +1,4 @@
-"""MQTT topic names. docs/asyncapi.yaml describes what each one carries."""
+"""MQTT topic names. docs/integrating/asyncapi.yaml describes what each one carries."""
 
 from binascii import crc32
 

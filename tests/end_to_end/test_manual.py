@@ -13,7 +13,7 @@ from office import Office, march
 from pratique_tools.cli.main import app
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 # These need a board or another file, or run for long. Their own tests run them; here they parse.
 ONLY_PARSED = re.compile(
     r"^(demo|bench|serve$|node|restore|badge check|checkpoint calibrate|watchlist)"

@@ -23,9 +23,8 @@ from pratique_gateway.service import Gateway
 from pratique_node.drivers.network import Connection
 from pratique_node.runner import BrokerLine
 
-CHANNELS = yaml.safe_load((Path(__file__).parents[2] / "docs/asyncapi.yaml").read_text())[
-    "channels"
-]
+ASYNCAPI = Path(__file__).parents[2] / "docs/integrating/asyncapi.yaml"
+CHANNELS = yaml.safe_load(ASYNCAPI.read_text())["channels"]
 PARSERS = {"batch": unpack_batch, "model": Circuit}
 
 

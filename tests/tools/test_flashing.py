@@ -195,7 +195,7 @@ def test_an_old_micropython_is_refused_in_words():
 
 
 def test_every_built_in_board_is_in_the_manual_with_its_pins():
-    manual = (ROOT / "docs" / "hardware.md").read_text()
+    manual = (ROOT / "docs/installing/hardware.md").read_text()
     for name in set(built_in_boards()) - {"bare"}:
         board = load_board(name)
         pins = [*board.buttons.values(), board.led, board.i2c.sda, board.i2c.scl]
@@ -204,7 +204,8 @@ def test_every_built_in_board_is_in_the_manual_with_its_pins():
 
 
 def test_every_test_that_the_manual_names_for_a_field_failure_exists():
-    rows = (ROOT / "docs" / "field-failures.md").read_text().split("|---|---|\n")[1].splitlines()
+    manual = (ROOT / "docs/developing/field-failures.md").read_text()
+    rows = manual.split("|---|---|\n")[1].splitlines()
     assert len(rows) == 20
     for row in rows:
         named = row.split("`tests/")[1:]

@@ -1,4 +1,4 @@
-"""Lay recorded steps out in memory, and write them as a blob (see docs/inference.md)."""
+"""Lay recorded steps out in memory, and write them as a blob (docs/how-it-works/inference.md)."""
 
 import struct
 import zlib

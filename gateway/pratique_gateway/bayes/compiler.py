@@ -1,4 +1,4 @@
-"""Compile a Bayesian network to an arithmetic circuit (see docs/inference.md)."""
+"""Compile a Bayesian network to an arithmetic circuit (see docs/how-it-works/inference.md)."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass

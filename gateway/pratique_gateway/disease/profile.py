@@ -166,7 +166,7 @@ class ArrivalReport(Section):
 
 
 class Profile(Section):
-    """Everything that is particular to one disease. docs/disease-model.md explains each field."""
+    """Everything particular to one disease. docs/how-it-works/disease-model.md has each field."""
 
     name: Slug
     title: str = Field(min_length=1, max_length=80)

@@ -1,1 +1,1 @@
-"""Who is infected now, inferred over the whole contact network. docs/contact-inference.md."""
+"""Who is infected now, inferred from all contacts (docs/how-it-works/contact-inference.md)."""

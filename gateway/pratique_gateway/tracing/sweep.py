@@ -1,7 +1,7 @@
 """One round of belief propagation: each person's belief, and their replies to strong partners.
 
 A state is a row of infection and a class, laid out flat so that every inner loop is a plain run
-over memory. docs/contact-inference.md gives the equations.
+over memory. docs/how-it-works/contact-inference.md gives the equations.
 """
 
 from typing import NamedTuple

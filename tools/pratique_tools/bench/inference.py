@@ -1,4 +1,7 @@
-"""The evaluator under MicroPython, and the gateway's batch, beside pyAgrum (docs/inference.md)."""
+"""The evaluator under MicroPython, and the gateway's batch, beside pyAgrum.
+
+docs/how-it-works/inference.md says what is timed.
+"""
 
 import json
 import subprocess

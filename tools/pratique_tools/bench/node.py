@@ -45,7 +45,7 @@ _NEAR = 12  # outside meals, which makes the records of a busy badge
 _START = 20_454 * DAY_S + DAY_S // 2  # at noon, so that a midnight passes
 _PATIENCE_S = 900
 _ASKS = b"news?\n"
-# An ESP32-C3 awake with its radio off, and any ESP32 with it on. See docs/hardware.md.
+# An ESP32-C3 awake with its radio off, and any ESP32 with it on. See docs/installing/hardware.md.
 _IDLE_MA, _RADIO_MA = 20, 100
 
 

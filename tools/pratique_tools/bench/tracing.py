@@ -1,7 +1,7 @@
 """Contact inference from a cold start: records in memory to probabilities, with the rates learned.
 
 The peer, sib (github.com/sibyl-team/sib), is not run: its figures were recorded on voyages of the
-same size and recipe, on the same kind of machine as ours in docs/performance.md.
+same size and recipe, on the same kind of machine as ours in docs/developing/performance.md.
 """
 
 import pickle
