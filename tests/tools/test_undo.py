@@ -148,6 +148,19 @@ def test_handovers_and_settings_say_all_that_they_did_and_a_time_of_loss_is_undo
         assert fleet.revoked(ship.db) == {"b2"}
 
 
+def test_a_finding_after_a_death_or_in_the_wrong_year_asks_first(office):
+    office.run(
+        f"record case A0 --on {march(1)}", f"record outcome A0 --outcome died --on {march(3)}"
+    )
+    for late in ("symptom A0 -s cough", "case A0", "outcome A0 --outcome recovered"):
+        assert "A0 died before 2026-03-05" in office.refusal(f"record {late} --on {march(5)}")
+    office.run(f"record test A0 --result pos --on {march(5)}")
+    assert "Is the year right?" in office.refusal("record case A1 --on 2025-03-02")
+    office.run("record case A1 --on 2025-03-02 --yes")
+    choices = office.refusal("record override A1 --class not_case --reason x")
+    assert "none, suspected, probable or confirmed" in choices
+
+
 def test_a_login_is_asked_before_a_setting_deletes_contacts(office, tmp_path):
     (path := tmp_path / "met.csv").write_text(f"date,a,b,minutes\n{march(1)},A0,A1,30\n")
     office.run(f"import contacts {path}")

@@ -128,7 +128,7 @@ def perform(ship: Ship, actions: Sequence[Action], actor: Actor, now: int) -> Re
             action.write(change)
             ship.ledger.forget(derived_only=True)
             if change.questions and not action.confirmed:
-                raise QuestionError(" ".join(change.questions))
+                raise QuestionError(" ".join(dict.fromkeys(change.questions)))
             change.questions.clear()
         is_kept = ship.db.total_changes != written
     for action in actions:

@@ -24,6 +24,7 @@ from pratique_gateway.vocabulary.symptoms import Complaints, read_symptoms, unkn
 from pratique_gateway.words import choose
 
 Outcome = Literal["recovered", "hospitalised", "evacuated", "died"]
+_NEARLY_A_YEAR_DAYS = 330
 
 
 def same_episode(profile: Profile) -> pl.Expr:
@@ -47,6 +48,24 @@ def complaints(texts: list[str]) -> Complaints:
     return said
 
 
+def _ask_if_dead(change: Change, rows: pl.DataFrame) -> None:
+    ship, day = change.ship, rows["day"][0]
+    deaths = ship.ledger.of(OUTCOMES, rows["person"]).filter(pl.col("day") < day, outcome="died")
+    if len(deaths):
+        whom = listed(codes_of(ship, deaths["person"]).values())
+        change.ask(f"{whom} died before {to_date(day)}. Record this all the same?")
+
+
+def _ask_if_wrong_year(change: Change, day: int) -> None:
+    def has_findings(condition: str) -> bool:
+        return any(change.ship.ledger.has(it, condition) for it in (SYMPTOMS, TESTS, ILLNESSES))
+
+    near = day + _NEARLY_A_YEAR_DAYS
+    is_old = near < change.ship.clock().day(change.now)
+    if is_old and not has_findings(f"day <= {near}") and has_findings("day NOTNULL"):
+        change.ask(f"{to_date(day)} is long before every other finding. Is the year right?")
+
+
 class _AboutPeople(Action):
     people: list[Code] = Field(min_length=1)
     when: When = None
@@ -54,7 +73,12 @@ class _AboutPeople(Action):
     def _rows(self, change: Change, table: Table, **values: object) -> pl.DataFrame:
         shared = moment(change, self.when)._asdict() | values
         people = dict.fromkeys(people_for(change, self.people))
-        return pl.DataFrame([{"person": person, **shared} for person in people], table.schema)
+        rows = pl.DataFrame([{"person": person, **shared} for person in people], table.schema)
+        # A sample may be taken after a death, and a second death corrects the date of the first.
+        if table in (SYMPTOMS, ILLNESSES) or values.get("outcome", "died") != "died":
+            _ask_if_dead(change, rows)
+        _ask_if_wrong_year(change, rows["day"][0])
+        return rows
 
     def _say(self, change: Change, rows: pl.DataFrame, what: str) -> None:
         codes = codes_of(change.ship, rows["person"])
@@ -171,7 +195,7 @@ class Override(_AboutPeople):
     """The officer's word on the episode under way at `when`, whatever the case definition says."""
 
     summary = "override the case definition"
-    classification: Literal["none"] | Classification
+    classification: Literal["none", Classification]
     reason: str
     disease: str | None = None
 

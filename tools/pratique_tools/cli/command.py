@@ -67,8 +67,10 @@ def set_preferences(
         print_json(shown)
     elif not values:
         fields = type(chosen).model_fields
+        minima = (f"{centre}={fewest}" for centre, fewest in chosen.minimum_manning.items())
+        shown["minimum_manning"] = ", ".join(minima)
         rows = (
-            (name, "" if v in (None, {}) else str(v), fields[name].description)
+            (name, "" if v is None else str(v), fields[name].description)
             for name, v in shown.items()
         )
         print_table(["name", "value", ""], rows)

@@ -33,13 +33,14 @@ def symptom(
     symptoms: SymptomsOption = None,
     temperature: Annotated[float | None, typer.Option(help="In °C or °F.")] = None,
     when: WhenOption = None,
+    yes: YesOption = False,
     folder: ShipOption = HERE,
 ) -> None:
     """Symptoms, a temperature, or both."""
     from pratique_gateway.actions.medical import RecordSymptoms
 
     with open_ship(folder) as ship:
-        fields = {"symptoms": parse_list(symptoms), "temperature": temperature}
+        fields = {"confirmed": yes, "symptoms": parse_list(symptoms), "temperature": temperature}
         act(ship, RecordSymptoms, _DONE, people=people, when=parse_when(ship, when), **fields)
 
 
@@ -71,6 +72,7 @@ def case(
     imported: Annotated[bool, typer.Option("--imported", help="Infected ashore.")] = False,
     when: WhenOption = None,
     disease: DiseaseOption = None,
+    yes: YesOption = False,
     folder: ShipOption = HERE,
 ) -> None:
     """A diagnosis, dated by its onset."""
@@ -78,6 +80,7 @@ def case(
 
     with open_ship(folder) as ship:
         fields = {
+            "confirmed": yes,
             "classification": classification.lower(),
             "imported": imported,
             "disease": disease,
@@ -100,13 +103,14 @@ def outcome(
     outcome: Annotated[str, typer.Option(help="recovered, hospitalised, evacuated or died.")],
     when: WhenOption = None,
     disease: Annotated[str | None, typer.Option(help="Default: whatever they had.")] = None,
+    yes: YesOption = False,
     folder: ShipOption = HERE,
 ) -> None:
     """How an illness went on or ended."""
     from pratique_gateway.actions.medical import RecordOutcome
 
     with open_ship(folder) as ship:
-        fields = {"outcome": outcome.lower(), "disease": disease}
+        fields = {"confirmed": yes, "outcome": outcome.lower(), "disease": disease}
         act(ship, RecordOutcome, _DONE, people=people, when=parse_when(ship, when), **fields)
 
 
@@ -119,13 +123,19 @@ def override(
     reason: Annotated[str, typer.Option()],
     when: WhenOption = None,
     disease: DiseaseOption = None,
+    yes: YesOption = False,
     folder: ShipOption = HERE,
 ) -> None:
     """Overrule the case definition."""
     from pratique_gateway.actions.medical import Override
 
     with open_ship(folder) as ship:
-        fields = {"classification": classification.lower(), "reason": reason, "disease": disease}
+        fields = {
+            "confirmed": yes,
+            "classification": classification.lower(),
+            "reason": reason,
+            "disease": disease,
+        }
         act(ship, Override, _DONE, people=people, when=parse_when(ship, when), **fields)
 
 
