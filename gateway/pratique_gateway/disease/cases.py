@@ -69,7 +69,8 @@ def daily_symptoms(profile: Profile, symptoms: pl.DataFrame) -> pl.DataFrame:
     `last_time` is null if one of them has no hour. The day `meets` the clinical definition by
     itself or together with the day before, since midnight does not divide an illness.
     """
-    bits, time = with_fever(profile.fever_celsius), pl.col("time")
+    bits = with_fever(profile.fever_celsius)
+    time = pl.col("time").filter(bits & relevant_symptoms(profile) > 0)
     days = (
         symptoms.filter(bits > 0)
         .group_by("person", "day")
