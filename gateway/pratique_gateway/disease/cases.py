@@ -36,7 +36,7 @@ def find_episodes(profile: Profile, findings: Findings) -> pl.DataFrame:
     Its columns are `person`; `day` and `time` of onset (failing that, of the first test; null if
     unknown); `classification`; `counted`; `imported`; `symptoms`; `was_ill`, which a positive test
     alone does not show; the first `change` that listed it; `last_day` as a current case, unless
-    the illness lingers; `admitted`, `has_ended`, `died` and `death_day`.
+    the illness lingers; the ids of its `admissions`, `has_ended`, `died` and `death_day`.
     """
     reports = daily_symptoms(profile, findings.symptoms)
     evidence = _overridden(_evidence(profile, findings, reports), findings.overrides, profile)
@@ -214,7 +214,7 @@ def _with_outcomes(
         .filter(pl.col("episode") == pl.col("episode").max().over("id"))
         .group_by("episode")
         .agg(
-            admitted=(outcome == "hospitalised").any(),
+            admissions=pl.col("id").filter(outcome == "hospitalised"),
             has_ended=(outcome != "hospitalised").any(),
             died=(outcome == "died").any(),
             death_day=ended.filter(outcome == "died").min(),
@@ -228,7 +228,7 @@ def _with_outcomes(
     return (
         episodes.join(endings, on="episode", how="left")
         .with_columns(
-            pl.col("admitted", "has_ended").fill_null(False),
+            pl.col("has_ended").fill_null(False),
             died=died,
             death_day=pl.when(died).then("death_day"),
         )

@@ -85,9 +85,13 @@ class History:
         return pl.concat([self.aboard, self.ashore]).sort()
 
     @cached_property
+    def _beds(self) -> pl.DataFrame:
+        return illnesses.beds(self.records, self.day)
+
+    @cached_property
     def in_bed(self) -> pl.Series:
         """Those who are admitted, wherever they are."""
-        return illnesses.in_bed(self.records, self.day)
+        return self._beds["person"].unique()
 
     def episodes(self, profile: Profile) -> pl.DataFrame:
         """Of this voyage's people, whenever they began.
@@ -96,7 +100,7 @@ class History:
         """
 
         def find() -> pl.DataFrame:
-            found = illnesses.episodes_on(self.records, profile, self.voyage, self.day, self.in_bed)
+            found = illnesses.episodes_on(self.records, profile, self.voyage, self.day, self._beds)
             return self._placed(self._of_the_company(found))
 
         return self.records.derive(("placed", profile.name, self.day, self.voyage), find)

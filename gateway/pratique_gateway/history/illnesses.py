@@ -45,7 +45,9 @@ def episodes(records: Records, profile: Profile, voyage: Voyage | None = None) -
         ill_until = pl.max_horizontal(
             "last_day",
             pl.col("last").list.max(),
-            pl.when("admitted", ~pl.col("has_ended")).then(day + LONGEST_ILLNESS_DAYS),
+            pl.when(pl.col("admissions").list.len() > 0, ~pl.col("has_ended")).then(
+                day + LONGEST_ILLNESS_DAYS
+            ),
         )
         arrivals = (
             found.join(stays(records), on="person")
@@ -118,8 +120,8 @@ def symptom_days(records: Records, profile: Profile) -> pl.DataFrame:
     )
 
 
-def in_bed(records: Records, on: int) -> pl.Series:
-    """Those who were admitted, for any illness, and have not recovered, died or been evacuated."""
+def beds(records: Records, on: int) -> pl.DataFrame:
+    """The `id` and `person` of each admission that no recovery, death or evacuation has ended."""
     outcomes = records[OUTCOMES]
     admissions = outcomes.filter(outcome="hospitalised")
     if admissions["day"].has_nulls():
@@ -138,11 +140,11 @@ def in_bed(records: Records, on: int) -> pl.Series:
         pl.col("ended").is_between(day, on).fill_null(True),
         ~(is_readmitted & (pl.col("how") == "recovered")).fill_null(False),
     )
-    return admissions.join(over, on="id", how="anti")["person"].unique()
+    return admissions.join(over, on="id", how="anti").select("id", "person")
 
 
 def episodes_on(
-    records: Records, profile: Profile, voyage: Voyage, on: int, beds: pl.Series
+    records: Records, profile: Profile, voyage: Voyage, on: int, taken: pl.DataFrame
 ) -> pl.DataFrame:
     """`episodes`, with whether each `is_current`: in its usual days, lingering, or in a bed.
 
@@ -154,13 +156,15 @@ def episodes_on(
     is_alive = ~pl.col("died") | (pl.col("death_day") >= on).fill_null(False)
     spells = found.select("person", "day", "first", "last").explode("first", "last")
     lingers = spells.filter(pl.lit(on).is_between("first", "last"))["person"]
-    lasts = person.is_in(lingers.implode()) | (pl.col("admitted") & person.is_in(beds.implode()))
-    is_current = (has_begun & (pl.col("last_day") >= on)) | (is_latest & is_alive & lasts)
+    has_bed = pl.col("admissions").list.eval(pl.element().is_in(taken["id"].implode())).list.any()
+    found = found.with_columns(has_bed=has_bed.fill_null(False) & has_begun.fill_null(True))
+    lasts = (is_latest & person.is_in(lingers.implode())) | pl.col("has_bed")
+    is_current = (has_begun & (pl.col("last_day") >= on)) | (is_alive & lasts)
     start = pl.lit(voyage.start, pl.Int64)
     lingered = spells.filter(pl.col("first") <= on, pl.col("last") >= start)["person"]
     return found.with_columns(
         is_current=is_current.fill_null(False), lingered=person.is_in(lingered.implode())
-    ).drop("first", "last")
+    ).drop("first", "last", "admissions")
 
 
 def _lingering(records: Records, profile: Profile, found: pl.DataFrame) -> pl.DataFrame:
@@ -191,7 +195,7 @@ def _lingering(records: Records, profile: Profile, found: pl.DataFrame) -> pl.Da
     )
 
 
-def other_illnesses(records: Records, voyage: Voyage, on: int, beds: pl.Series) -> pl.DataFrame:
+def other_illnesses(records: Records, voyage: Voyage, on: int, in_bed: pl.Series) -> pl.DataFrame:
     """A row for each day by `on` with a sign of illness that no watched disease explains.
 
     Its columns are `person`, `day`, `change`, `symptoms`, and whether it `is_current`.
@@ -217,7 +221,7 @@ def other_illnesses(records: Records, voyage: Voyage, on: int, beds: pl.Series) 
         explained = signs.filter(fits).join(spans, on="person").filter(within)
         signs = signs.join(explained, on="id", how="anti")
     is_fresh = (day > on - _OTHER_ILLNESS_DAYS) & (recovered < day).fill_null(True)
-    is_current = is_fresh.fill_null(False) | person.is_in(beds.implode())
+    is_current = is_fresh.fill_null(False) | person.is_in(in_bed.implode())
     return signs.join(_last_recoveries(records[OUTCOMES], on), on="person", how="left").select(
         *columns, is_current=is_current
     )

@@ -251,9 +251,7 @@ class ShipEvidence:
         today, seen = self.counts.day, pl.col("seen")
         spells = cases.select("person", "day", seen="first").explode("seen")
         felt = symptom_days(self._records, self._profile).select("person", seen="day")
-        in_bed = self.counts.episodes.filter(
-            "admitted", "is_current", person.is_in(self.counts.history.in_bed.implode())
-        )
+        in_bed = self.counts.episodes.filter("has_bed", "is_current")
         days = [
             spells.join(felt, on=["person", "seen"], how="semi"),
             in_bed.select("person", "day", seen=pl.lit(today, pl.Int64)),
