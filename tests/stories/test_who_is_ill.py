@@ -108,8 +108,10 @@ def test_a_sitting_is_compared_with_the_other_passengers(liner):
 
 def test_a_new_symptom_puts_off_an_end_that_was_given(liner):
     liner.at("03-02 09:00").run("order isolation C1 C2 --until '2026-03-04 09:00'")
-    liner.at("03-04 08:00").run("record symptom C1 -s vomiting")
-    assert liner.due() == {"C2": "03-04 09:00", "C1": "03-05 08:00"}
+    liner.at("03-04 08:00").run("record symptom C1 C3 -s vomiting")
+    liner.run("order isolation C3 C4 --until '2026-03-04 09:00'", "record symptom C4 -s vomiting")
+    put_off = {"C1": "03-05 08:00", "C4": "03-05 08:00"}
+    assert liner.due() == {"C2": "03-04 09:00", "C3": "03-04 09:00", **put_off}
 
 
 def test_releasing_a_due_quarantine_leaves_the_other_orders(new_liner):

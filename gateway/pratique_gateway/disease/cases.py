@@ -78,6 +78,7 @@ def daily_symptoms(profile: Profile, symptoms: pl.DataFrame) -> pl.DataFrame:
             time.min(),
             last_time=pl.when(time.null_count() == 0).then(time.max()),
             symptoms=bits.bitwise_or(),
+            last_change=pl.max("change"),
         )
         .filter(pl.col("symptoms") & relevant_symptoms(profile) > 0)
         .sort("person", "day")
@@ -135,7 +136,7 @@ def _evidence(profile: Profile, findings: Findings, reports: pl.DataFrame) -> pl
     )
     clinical = (
         reports.filter("meets")
-        .drop("last_time", "meets")
+        .drop("last_time", "last_change", "meets")
         # So that nobody's illness is over by the day on which it first met the definition.
         .with_columns(rank=_RANKS["suspected"], lookback=profile.case_days - 1, was_ill=True)
     )

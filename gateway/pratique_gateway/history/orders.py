@@ -61,14 +61,15 @@ def _with_due(
         isolation_ends = recent + hours * 3600
     quarantine_ends = since + (profile.quarantine_days or profile.isolation_days) * DAY_S
     usual = pl.when(kind="isolation").then(isolation_ends).otherwise(quarantine_ends)
-    after_new_symptoms = pl.when(last_symptom > since).then(last_symptom + hours * 3600)
+    is_entered_later = (last_symptom == since) & (pl.col("last_change") > pl.col("change"))
+    after_new_symptoms = pl.when((last_symptom > since) | is_entered_later).then(last_symptom + hours * 3600)
     term = pl.max_horizontal(pl.coalesce(due, usual), after_new_symptoms, "after_positive")
     last = _last_symptoms(records, clock, profile, on)
     return (
         given.join(last, on="person", how="left", maintain_order="left")
         .join(_after_positives(records, clock, profile, given, on), on="id", how="left")
         .with_columns(due=pl.when(person.is_null()).then(due).otherwise(term))
-        .drop("last_symptom", "after_positive")
+        .drop("last_symptom", "last_change", "after_positive")
     )
 
 
@@ -95,14 +96,14 @@ def _last_symptoms(records: Records, clock: ShipClock, profile: Profile, on: int
     listed = listed_cases(records, profile).filter(~pl.col("symptomless").fill_null(False))
     recoveries = records.about(OUTCOMES, profile).filter(outcome="recovered")
     signs = [
-        symptom_days(records, profile).select("person", "day", time="last_time"),
+        symptom_days(records, profile).select("person", "day", "last_change", time="last_time"),
         listed.select("person", "day", "time"),
         recoveries.select("person", day - 1),
     ]
     known = pl.concat(signs, how="diagonal").filter(day <= on)
     # A symptom with no hour may have lasted until the end of its day.
     times = known.with_columns(pl.col("time").fill_null(_starts(clock, known["day"] + 1)))
-    return times.group_by("person").agg(last_symptom=pl.max("time"))
+    return times.group_by("person").agg(pl.max("last_change"), last_symptom=pl.max("time"))
 
 
 def _with_ends(records: Records, clock: ShipClock, given: pl.DataFrame) -> pl.DataFrame:

@@ -96,10 +96,9 @@ class Job:
             self.report.change = change.id
 
     def _check_most_rows_are_used(self) -> None:
-        """One bad row is no sign of a wrong file, however short that is."""
         report = self.report
         faults, commonest = report.skipped.faults()
-        if not self.corrects and faults > max(report.rows - faults, 1):
+        if not self.corrects and faults > report.rows - faults:
             ((row, why),) = commonest.items()
             raise InputError(
                 f"{report.file}: {faults:,} of {report.rows:,} rows would be skipped, so nothing "
