@@ -62,7 +62,9 @@ def _with_due(
     quarantine_ends = since + (profile.quarantine_days or profile.isolation_days) * DAY_S
     usual = pl.when(kind="isolation").then(isolation_ends).otherwise(quarantine_ends)
     is_entered_later = (last_symptom == since) & (pl.col("last_change") > pl.col("change"))
-    after_new_symptoms = pl.when((last_symptom > since) | is_entered_later).then(last_symptom + hours * 3600)
+    after_new_symptoms = pl.when((last_symptom > since) | is_entered_later).then(
+        last_symptom + hours * 3600
+    )
     term = pl.max_horizontal(pl.coalesce(due, usual), after_new_symptoms, "after_positive")
     last = _last_symptoms(records, clock, profile, on)
     return (

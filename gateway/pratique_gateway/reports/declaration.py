@@ -16,7 +16,7 @@ from pratique_gateway.situation.document import (
     known_or,
 )
 from pratique_gateway.situation.status import as_shares
-from pratique_gateway.situation.thresholds import crossings, reportable
+from pratique_gateway.situation.thresholds import crossings, lines_note, reportable
 from pratique_gateway.store.database import reading
 from pratique_gateway.vocabulary.roles import ROLES, group_key
 
@@ -122,5 +122,6 @@ def _disease(counts: Counts) -> Document:
         "active_cases": counts.active_cases,
         "deaths": counts.deaths,
         "groups": as_shares(reportable(counts)),
+        "lines_note": lines_note(counts),
         "alerts": [crossing.text(counts.profile.title) for crossing in crossings(counts)],
     }

@@ -48,7 +48,7 @@ class ReportSheet:
 class DeclarationSheet:
     period: str
     figures: list[Figure]
-    other_illness: str
+    notes: str
     #: Illness, group, ill, people and share.
     groups: list[list[str]]
     alerts: list[str]
@@ -206,14 +206,18 @@ def declaration_sheet(declared: Document) -> DeclarationSheet:
     other, start = declared["other_illness"], declared["voyage_start"]
     signs = ", ".join(other["symptoms"]).replace("_", " ") or "admitted"
     voyage = "the voyage" if declared["voyage"] == start else declared["voyage"]
+    notes = [
+        f"Of the ill, {number(other['people'])} had no watched disease ({signs})."
+        * bool(other["people"]),
+        *(it["lines_note"] for it in declared["diseases"]),
+    ]
     return DeclarationSheet(
         period=f"on {declared['date']}" + f", for {voyage}, since {start}" * bool(start),
         figures=[
             Figure(title, number(declared[key]), declared["reasons"].get(key, ""))
             for key, title in titles.items()
         ],
-        other_illness=f"Of the ill, {number(other['people'])} had no watched disease ({signs})."
-        * bool(other["people"]),
+        notes=" ".join(filter(None, notes)),
         groups=[
             [it["title"], g["group"], *map(number, (g["ill"], g["population"])), share]
             for it in declared["diseases"]

@@ -75,11 +75,19 @@ def severity(warned: Document) -> int:
 
 
 def profile_on_show(history: History, chosen: str | None) -> Profile:
-    """The disease that was asked for, or else the one whose level is worst, the first on a tie."""
+    """The disease that was asked for, or else the one whose level is worst.
+
+    Of two that are raised alike it is the one with more current cases, and otherwise the first.
+    """
     watched = history.ship.profiles.values()
     if chosen or len(watched) == 1:
         return history.ship.profile(chosen or None)
-    return max(watched, key=lambda profile: severity(warning(history, profile)))
+
+    def gravity(profile: Profile) -> tuple[int, int]:
+        level = severity(warned := warning(history, profile))
+        return level, (warned["active_cases"] or 0) * bool(level)
+
+    return max(watched, key=gravity)
 
 
 def out_of_date(days_old: int) -> str | None:

@@ -66,9 +66,8 @@ def test_a_remark_that_doubts_a_result_stops_the_import(clerk):
     assert clerk.load("tests", text.replace("RESULT", "invalid"))["added"] == 1
 
 
-def test_one_bad_row_refuses_no_file_and_a_row_of_two_people_is_skipped(clerk):
+def test_a_row_of_two_people_is_skipped(clerk):
     clerk.load("roster", ROSTER)
-    assert "not on the roster" in clerk.load("cases", f"id,onset / 9,{DAY}")["skipped"][2]
     report = clerk.load("cases", f"id,name,onset / 1,Bo Chan,{DAY} / 3,Mr Dunn,{DAY}")
     assert "but the name of '2'" in report["skipped"][2]
     assert (list(stored(clerk, "cases")), report["notes"]) == (["3"], [])

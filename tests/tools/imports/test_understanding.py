@@ -50,7 +50,7 @@ def test_a_wording_that_is_not_understood_is_settled_by_the_option_that_is_named
 
 def test_a_test_of_unknown_name_counts_only_once_it_is_said_what_it_is_for(clerk):
     text = f"id,date,test,result / A,{DAY},Acme Quick,positive"
-    message = clerk.load("tests", text, "--disease norovirus")["skipped"][2]
+    message = clerk.refuses("tests", text, "--disease norovirus")
     assert clerk.lines("tests") == []
     assert clerk.load("tests", text, hint(message, "test", "other"))["change"] is None
     clerk.load("tests", text, hint(message, "test", "norovirus"))

@@ -41,9 +41,9 @@ def test_namesakes_are_settled_by_cabin_or_birth_or_else_reported(clerk):
 
 def test_a_row_that_is_only_like_someone_is_not_advised_into_a_new_person(clerk):
     clerk.load("roster", ANAS)
-    why = clerk.load("cases", f"id,name,onset / 33,Ivo Brandt,{march(1)}")["skipped"][2]
+    why = clerk.refuses("cases", f"id,name,onset / 33,Ivo Brandt,{march(1)}")
     assert "name is that of '3'" in why
-    why = clerk.load("cases", f"name,cabin,onset / Mrs Brandt,Z9,{march(1)}")["skipped"][2]
+    why = clerk.refuses("cases", f"name,cabin,onset / Mrs Brandt,Z9,{march(1)}")
     assert "is like '3'" in why
 
 

@@ -265,8 +265,8 @@ def print_declaration(shown: Document) -> None:
     results.print(printable(heading), style="bold")
     results.print()
     _print_lines(sheet.figures)
-    if sheet.other_illness:
-        results.print(sheet.other_illness)
+    if sheet.notes:
+        results.print(sheet.notes)
     results.print()
     print_table(["illness", "among", ">ill", ">of", ">share"], sheet.groups)
     for alert in sheet.alerts:
