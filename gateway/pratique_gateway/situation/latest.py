@@ -1,4 +1,4 @@
-"""Reading the estimate that the gateway last made. The models load only if needed."""
+"""Reading the estimate that the gateway last made."""
 
 from typing import get_args
 
@@ -17,16 +17,6 @@ def latest(ship: Ship, profile: Profile, part: Part) -> Estimate | None:
     return ship.ledger.keep(
         (part, profile.name), covers, lambda: estimates.load(ship.db, profile.name, part)
     )
-
-
-def current_estimates(ship: Ship, profile: Profile, day: int, now: int) -> list[Estimate | None]:
-    """Both parts: the gateway's if they cover every fact, and else made here and now."""
-    stored = [latest(ship, profile, part) for part in get_args(Part)]
-    if all(part and part.covers == estimates.facts_so_far(ship.db, day) for part in stored):
-        return stored
-    from pratique_gateway.situation.estimate import estimate
-
-    return [part for _, part in estimate(ship, profile, day, now)]
 
 
 def dated(estimate: Estimate) -> Document:

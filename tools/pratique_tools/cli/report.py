@@ -42,7 +42,7 @@ def report(
         report_scenario(scenario, live, output, on, disease, folder, as_json)
         return
     from pratique_gateway.reports.daily import daily_report
-    from pratique_gateway.situation.latest import current_estimates
+    from pratique_gateway.situation.current import current_estimates
     from pratique_tools.cli.report_text import print_report
 
     if output and output.suffix.lower() not in (".html", ".htm", ""):

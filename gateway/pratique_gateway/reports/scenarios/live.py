@@ -20,7 +20,7 @@ from pratique_gateway.reports.scenarios.vulnerable import MOST_OF_A_KIND, group_
 from pratique_gateway.situation.counts import Counts
 from pratique_gateway.situation.document import Document
 from pratique_gateway.situation.inference import Inference
-from pratique_gateway.situation.latest import current_estimates
+from pratique_gateway.situation.current import current_estimates
 from pratique_gateway.situation.outlook import compare
 
 MONTH = 30
