@@ -1,7 +1,5 @@
 """Reading the estimate that the gateway last made."""
 
-from typing import get_args
-
 from pratique_gateway.clock import iso_time, to_date
 from pratique_gateway.disease.profile import Profile
 from pratique_gateway.ship import Ship

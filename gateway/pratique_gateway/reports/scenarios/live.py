@@ -18,9 +18,9 @@ from pratique_gateway.reports.scenarios.crew_day import CrewDay, daily_minutes
 from pratique_gateway.reports.scenarios.layout import heading, in_words, scaled, table
 from pratique_gateway.reports.scenarios.vulnerable import MOST_OF_A_KIND, group_table
 from pratique_gateway.situation.counts import Counts
+from pratique_gateway.situation.current import current_estimates
 from pratique_gateway.situation.document import Document
 from pratique_gateway.situation.inference import Inference
-from pratique_gateway.situation.current import current_estimates
 from pratique_gateway.situation.outlook import compare
 
 MONTH = 30
