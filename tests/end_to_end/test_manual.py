@@ -19,7 +19,7 @@ ONLY_PARSED = re.compile(
     r"^(demo|bench|serve$|node|restore|badge check|checkpoint calibrate|watchlist)"
     r"|--port /dev|--seeds 1000|\.bif|/media/usb"
 )
-PEOPLE = ["A117", "S0042", *(f"P{n}" for n in range(18))]
+PEOPLE = ["A117", "S0002", "S0014", "S0041", "S0042", "S0071", *(f"P{n}" for n in range(14))]
 ROSTER = [("id", "cabin"), *((code, f"C{n // 5}") for n, code in enumerate(PEOPLE))]
 FILES = {
     "crew.csv": ROSTER,
@@ -36,7 +36,9 @@ PASSWORD = "a long enough password"
 
 def commands(page):
     """Each as its words, without a leading `uv run`, a comment or what it is piped to."""
-    for block in re.findall(r"```sh\n(.*?)```", page.read_text(), re.S):
+    for kind, block in re.findall(r"```(sh|console)\n(.*?)```", page.read_text(), re.S):
+        if kind == "console":  # the lines with no prompt are output
+            block = "\n".join(re.findall(r"^\$ (.*)", block, re.M))
         for line in block.replace("\\\n", " ").splitlines():
             for part in line.split(" | ")[0].split("&&"):
                 if re.match(r"\s*(uv run )?(pratique|cd) ", part):
@@ -65,6 +67,7 @@ def test_every_command_works(page, tmp_path, monkeypatch):
         office.run(
             "import roster crew.csv", "import cases sick-list.csv", "import contacts log.csv"
         )
+    if page.stem not in ("importing", "badges"):
         office.run("badge enrol --roster")
     for program, *words in commands(page):
         if program == "cd":
@@ -93,3 +96,9 @@ def test_every_link_leads_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", linked.read_text(), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+
+
+def test_the_index_lists_every_page():
+    index = ROOT / "docs/README.md"
+    listed = {index.parent / target for target in re.findall(r"\]\(([^)#]+)", index.read_text())}
+    assert set(PAGES) - listed == {ROOT / "README.md", index}

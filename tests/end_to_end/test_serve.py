@@ -39,7 +39,7 @@ from served import (
     serving,
 )
 
-MANUAL = (Path(__file__).parents[2] / "docs/installing/security.md").read_text()
+MANUAL = (Path(__file__).parents[2] / "docs/integrating/mqtt.md").read_text()
 HAIL = b'{"online":true,"boot":1,"uptime":5,"backlog":7,"battery_mv":3900,"version":"0.1.0"}'
 
 

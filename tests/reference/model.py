@@ -1,4 +1,4 @@
-"""A ship as docs/using/records.md has it: slow, plain, and sharing no code with the product."""
+"""A ship as docs/using/ describes it: slow, plain, and sharing no code with the product."""
 
 import tomllib
 from dataclasses import dataclass, field, replace

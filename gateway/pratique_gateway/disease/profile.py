@@ -166,7 +166,7 @@ class ArrivalReport(Section):
 
 
 class Profile(Section):
-    """Everything particular to one disease. docs/how-it-works/disease-model.md has each field."""
+    """Everything particular to one disease. docs/installing/profiles.md explains each field."""
 
     name: Slug
     title: str = Field(min_length=1, max_length=80)
