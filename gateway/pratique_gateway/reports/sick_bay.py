@@ -172,7 +172,7 @@ def own_record(ship: Ship, now: int, code: str) -> Document:
         }
 
 
-def access_log(ship: Ship, page: int) -> Document:
+def look_log(ship: Ship, page: int) -> Document:
     with reading(ship.db):
         rows, place = paging(looks.count(ship.db), page)
         found = looks.newest(ship.db, PAGE_ROWS, rows.start)

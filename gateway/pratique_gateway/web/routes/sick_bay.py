@@ -68,7 +68,7 @@ async def isolation(visit: Medic, page: PageNumber = 1) -> Document:
 @router.get("/log/looks", response_model=Paged[models.Look])
 async def looks(visit: Medic, page: PageNumber = 1) -> Document:
     """Who looked at a person's record, or at a list of people."""
-    return await visit.office.read(shown.access_log, page)
+    return await visit.office.read(shown.look_log, page)
 
 
 @router.get("/notice", response_model=models.Notice)
