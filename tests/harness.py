@@ -7,10 +7,10 @@ from pratique_gateway.actions.badges import Assign, Enrol
 from pratique_gateway.actions.change import Actor, perform
 from pratique_gateway.actions.crew import Embark
 from pratique_gateway.clock import DAY_S
+from pratique_gateway.counts.contacts import contacts_of
 from pratique_gateway.history.people import person_called
 from pratique_gateway.link.inbound import Inbound
 from pratique_gateway.ship import Settings, Ship
-from pratique_gateway.situation.contacts import contacts_of
 from pratique_gateway.store import batches
 from pratique_node.node import Node
 from pratique_node.outbox import Outbox

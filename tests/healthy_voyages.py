@@ -12,13 +12,13 @@ import polars as pl
 
 from pratique_gateway.actions.change import Actor, perform
 from pratique_gateway.actions.command import SetPreferences
-from pratique_gateway.actions.imports.options import ImportOptions
-from pratique_gateway.actions.imports.run import import_file
 from pratique_gateway.clock import DAY_S, to_date
+from pratique_gateway.counts.counts import Counts
+from pratique_gateway.counts.warning import warning_level
 from pratique_gateway.history.history import History
+from pratique_gateway.imports.options import ImportOptions
+from pratique_gateway.imports.run import import_file
 from pratique_gateway.ship import Settings, Ship
-from pratique_gateway.situation.counts import Counts
-from pratique_gateway.situation.warning import warning_level
 
 FIRST_DAY, DAYS = 20_513, 30
 NOW, MEDIC = (FIRST_DAY + DAYS) * DAY_S, Actor("medic")

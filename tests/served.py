@@ -13,10 +13,10 @@ from pathlib import Path
 from paho.mqtt.client import CallbackAPIVersion, Client, MQTTv5
 
 from pratique_gateway.actions.change import Actor, perform
-from pratique_gateway.broker.keeper import ShipBroker
 from pratique_gateway.broker.settings import BrokerSettings
+from pratique_gateway.broker.supervisor import ShipBroker
 from pratique_gateway.ship import Settings, Ship
-from pratique_gateway.situation.fleet import accounts, node_kit
+from pratique_gateway.views.technician.fleet import accounts, node_kit
 
 HOST = "127.0.0.1"
 ROOT = "pratique/test/"

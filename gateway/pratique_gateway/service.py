@@ -9,22 +9,22 @@ from contextlib import ExitStack, suppress
 from typing import Protocol, Self, TypeVar
 
 from pratique_gateway.actions.change import Actor, perform
-from pratique_gateway.actions.expiry import Expiry
 from pratique_gateway.actions.trust_clock import TrustClock
 from pratique_gateway.broker.access import GATEWAY
-from pratique_gateway.broker.keeper import ShipBroker
+from pratique_gateway.broker.supervisor import ShipBroker
 from pratique_gateway.errors import InputError, UnavailableError
+from pratique_gateway.estimates.estimator import Estimator
 from pratique_gateway.health import Health
 from pratique_gateway.link.admission import Admission
 from pratique_gateway.link.gateway import Gateway
 from pratique_gateway.link.mqtt import Login
 from pratique_gateway.link.steady_clock import SteadyClock
 from pratique_gateway.ship import SETTINGS_FILE, Ship, alone_in
-from pratique_gateway.situation.estimator import Estimator
-from pratique_gateway.store import fleet, hails
+from pratique_gateway.store import fleet, status_reports
 from pratique_gateway.store.database import require_room, writing
 from pratique_gateway.store.newest import time_to_keep
 from pratique_gateway.systemd import Notifier
+from pratique_gateway.upkeep.retention import Expiry
 
 __all__ = ["Gateway", "Part", "Service"]
 
@@ -138,7 +138,7 @@ class Service:
         if settings.host is None:
             # A new broker has no connections, and no last will of a node that died meanwhile.
             with suppress(sqlite3.OperationalError), writing(ship.db):
-                hails.set_connected_lost(ship.db)
+                status_reports.set_connected_lost(ship.db)
             self.broker = self.start(ShipBroker(ship.broker, self._port))
             self.broker_address = (settings.dialled, self.broker.process.port)
         elif self._port:

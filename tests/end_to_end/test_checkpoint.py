@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from pratique_gateway.actions.badges import Assign, Enrol
 from pratique_gateway.actions.crew import Embark
 from pratique_gateway.actions.orders import OrderPeople, ReleasePeople
-from pratique_gateway.situation.fleet import node_kit
+from pratique_gateway.views.technician.fleet import node_kit
 from pratique_node.checkpoint import LISTEN_S, PATIENCE_S
 from pratique_node.drivers.network import connect
 from pratique_node.node import Node

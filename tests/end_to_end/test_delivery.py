@@ -13,8 +13,8 @@ from pratique_gateway.actions.change import Actor, NotAllowedError, perform
 from pratique_gateway.actions.node_settings import SetNodeSettings
 from pratique_gateway.actions.silence import OrderSilence, WithdrawSilence
 from pratique_gateway.clock import DAY_S, to_datetime
-from pratique_gateway.situation.node_orders import settings_status, silence_status
 from pratique_gateway.store import batches
+from pratique_gateway.views.technician.node_orders import settings_status, silence_status
 from pratique_node.config import load_settings
 from pratique_tools.simulator.broker import Broker
 from pratique_tools.simulator.events import Events

@@ -12,10 +12,10 @@ from office import Office, march
 from pratique_gateway.actions.badges import Assign, Enrol
 from pratique_gateway.actions.change import Actor, perform
 from pratique_gateway.clock import DAY_S, to_day
+from pratique_gateway.counts.stored_estimate import latest
+from pratique_gateway.estimates.estimator import Estimator, refresh
 from pratique_gateway.link.outbound import Outbound
 from pratique_gateway.ship import Ship
-from pratique_gateway.situation.estimator import Estimator, refresh
-from pratique_gateway.situation.latest import latest
 from pratique_node.wearer import Briefing, Wearer
 from pratique_tools.simulator.flash import MemoryFlash
 

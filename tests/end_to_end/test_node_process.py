@@ -17,8 +17,8 @@ from pratique_core import records
 from pratique_core.adverts import CrewKey
 from pratique_gateway.actions.badges import Enrol
 from pratique_gateway.errors import InputError
-from pratique_gateway.situation.fleet import list_nodes, node_kit
 from pratique_gateway.store import batches
+from pratique_gateway.views.technician.fleet import list_nodes, node_kit
 from pratique_node.flash import Flash
 from pratique_node.journal import Journal
 from pratique_tools.cli.main import app

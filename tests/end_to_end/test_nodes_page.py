@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from page import NOON, USERS, running, users
 from pratique_gateway.actions.badges import Assign, Enrol
 from pratique_gateway.actions.crew import Embark
-from pratique_gateway.store import fleet, hails
+from pratique_gateway.store import fleet, status_reports
 from served import PASSWORD, do, new_ship
 
 LONG = "a-badge-with-the-longest-name-allowed-40"
@@ -21,7 +21,7 @@ def test_revoke_is_in_view_a_worn_badge_is_asked_about_and_a_loss_is_dated(chrom
     do(ship, *users(), crew, *nodes, wearers, now=NOON - 86400)
     said = {"battery_mv": 3300, "backlog": 123456, "next_report_s": 3600, "flash_full": True}
     said["last_crash"] = "OSError(" + "x" * 70 + ")"
-    hails.save(ship.db, 1, NOON, "asleep", json.dumps(said))
+    status_reports.save(ship.db, 1, NOON, "asleep", json.dumps(said))
     with ship, running(ship) as site, chromium.new_page(base_url=site.page.address) as page:
         page.goto("/")
         page.get_by_label("Name").fill(USERS["technician"])

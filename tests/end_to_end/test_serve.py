@@ -22,9 +22,9 @@ from pratique_gateway.actions.crew import Embark
 from pratique_gateway.actions.users import AddUser, RemoveUser, SetPassword
 from pratique_gateway.broker.programs import find_program
 from pratique_gateway.ship import Ship
-from pratique_gateway.situation.fleet import list_nodes, node_kit
 from pratique_gateway.store import alerts, batches, fleet
 from pratique_gateway.store.database import writing
+from pratique_gateway.views.technician.fleet import list_nodes, node_kit
 from served import (
     HOST,
     PASSWORD,

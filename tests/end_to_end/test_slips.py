@@ -9,10 +9,10 @@ from pratique_gateway.actions.command import SetPreferences
 from pratique_gateway.actions.crew import Embark, SetDetails
 from pratique_gateway.actions.findings import RecordFindings
 from pratique_gateway.actions.orders import OrderPeople
+from pratique_gateway.estimates.estimator import refresh
 from pratique_gateway.ship import Settings, Ship
-from pratique_gateway.situation.estimator import refresh
-from pratique_gateway.situation.log import log_lines
 from pratique_gateway.store import alerts
+from pratique_gateway.views.sick_bay.change_log import log_lines
 from served import PASSWORD, do, new_ship
 
 expect.set_options(timeout=30_000)

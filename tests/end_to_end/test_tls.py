@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from pratique_gateway.broker import keeper
+from pratique_gateway.broker import supervisor
 from pratique_gateway.clock import DAY_S, to_datetime
 from pratique_gateway.health import Health
 from pratique_gateway.web import part
@@ -74,7 +74,7 @@ def serve_in_the_namespace(folder):
 
     add_address(b"lo", "127.0.0.1")
     add_address(b"lo:1", FIRST)
-    keeper._CERTIFY_PERIOD_S = part._CERTIFY_PERIOD_S = 0
+    supervisor._CERTIFY_PERIOD_S = part._CERTIFY_PERIOD_S = 0
     ship, now = new_ship(folder, listen="0.0.0.0"), int(time.time())
     ship.broker.certify_page(part.own_hosts(), to_datetime(now - 334 * DAY_S))
     page = part.Page(ship, lambda: Health(time=now), 0, IPv4Address("0.0.0.0"))

@@ -9,18 +9,18 @@ import pytest
 
 from harness import START, node_settings
 from pratique_core.records import TEMPERATURE
-from pratique_gateway.actions.backup import back_up
 from pratique_gateway.actions.badges import Assign, Enrol
 from pratique_gateway.actions.change import Actor
 from pratique_gateway.actions.command import SetPreferences
 from pratique_gateway.actions.crew import Embark
-from pratique_gateway.actions.erase import Erase
-from pratique_gateway.actions.restore import restore
 from pratique_gateway.actions.users import AddUser
 from pratique_gateway.ship import Ship
-from pratique_gateway.situation.checkup import check_up
-from pratique_gateway.situation.fleet import node_kit
 from pratique_gateway.store import batches, resolved
+from pratique_gateway.upkeep.backup import back_up
+from pratique_gateway.upkeep.doctor.checks import check_up
+from pratique_gateway.upkeep.erasure.erase import Erase
+from pratique_gateway.upkeep.restore import restore
+from pratique_gateway.views.technician.fleet import node_kit
 from pratique_tools.simulator.broker import Broker
 from pratique_tools.simulator.events import Events
 from pratique_tools.simulator.flash import MemoryFlash

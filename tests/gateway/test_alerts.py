@@ -5,11 +5,11 @@ from pathlib import Path
 import pytest
 
 from office import Office
-from pratique_gateway.reports.bridge import orders
+from pratique_gateway.counts.alerts import raise_due_alerts
 from pratique_gateway.ship import Ship
-from pratique_gateway.situation.alerts import raise_due_alerts
 from pratique_gateway.store import alerts
 from pratique_gateway.store.alerts import Alert
+from pratique_gateway.views.bridge.situation import orders
 from pratique_tools.cli.options import now
 
 OLD_KEY = "threshold/20520/norovirus/people aboard/0.02"

@@ -9,19 +9,19 @@ from pratique_gateway.actions.checkpoints import SetGangway, SetStation
 from pratique_gateway.actions.orders import OrderPeople
 from pratique_gateway.actions.undo import Undo
 from pratique_gateway.clock import DAY_S
+from pratique_gateway.counts.counts import Counts
+from pratique_gateway.estimates.evidence import ShipEvidence
 from pratique_gateway.history.history import History
 from pratique_gateway.link.inbound import Inbound
-from pratique_gateway.situation.checkpoints import breaches, passages
-from pratique_gateway.situation.counts import Counts
-from pratique_gateway.situation.evidence import ShipEvidence
-from pratique_gateway.situation.fleet import list_nodes
-from pratique_gateway.situation.person import personal_record
 from pratique_gateway.store import batches, node_orders, retention
+from pratique_gateway.views.sick_bay.passages import breaches, passages
+from pratique_gateway.views.sick_bay.timeline import personal_record
+from pratique_gateway.views.technician.fleet import list_nodes
 from pratique_gateway.watchlist.scores import ScoreTable
 from pratique_gateway.watchlist.station import Station
 from pratique_tools.bench import watchlist
-from pratique_tools.bench.watchlist_door import DOOR, TOPICS, Door
-from pratique_tools.bench.watchlist_grading import tap_in_turn, trial
+from pratique_tools.bench.watchlist.door import DOOR, TOPICS, Door
+from pratique_tools.bench.watchlist.grading import tap_in_turn, trial
 
 PEOPLE = 60
 

@@ -11,12 +11,12 @@ from pratique_core import records
 from pratique_gateway.actions.badges import Assign
 from pratique_gateway.actions.crew import SetClock
 from pratique_gateway.clock import DAY_S, to_datetime
+from pratique_gateway.counts.coverage import coverage, day_summary, undated_records
 from pratique_gateway.history.records import Records
 from pratique_gateway.nodes import directory, resolver
 from pratique_gateway.nodes.pairs import day_totals
-from pratique_gateway.situation.coverage import coverage, day_summary, undated_records
-from pratique_gateway.situation.person import personal_record
 from pratique_gateway.store import alerts, resolved
+from pratique_gateway.views.sick_bay.timeline import personal_record
 
 HOUR = 3600
 COUGH = 0b100

@@ -8,13 +8,13 @@ from office import Office
 from pratique_gateway.actions.badges import Enrol, Revoke
 from pratique_gateway.clock import DAY_S, to_date
 from pratique_gateway.errors import InputError
-from pratique_gateway.reports.technician import fleet
 from pratique_gateway.service import Service
 from pratique_gateway.ship import Ship
-from pratique_gateway.situation.checkup import check_up
-from pratique_gateway.situation.fleet import list_nodes
-from pratique_gateway.store import hails
+from pratique_gateway.store import status_reports
 from pratique_gateway.store.fleet import census
+from pratique_gateway.upkeep.doctor.checks import check_up
+from pratique_gateway.views.technician.fleet import list_nodes
+from pratique_gateway.views.technician.nodes import fleet
 from pratique_gateway.web.models_fleet import Fleet
 from served import new_ship
 
@@ -50,10 +50,10 @@ def test_a_connected_sensor_that_falls_silent_is_lost_in_the_view_and_in_the_met
 def test_a_node_that_was_connected_is_lost_from_the_start_of_serve_until_it_reports(tmp_path):
     with new_ship(tmp_path, Enrol(node="bay", role="bay")) as ship:
         now = int(time.time())
-        hails.save(ship.db, 1, now, "online", '{"next_report_s": 3600}')
+        status_reports.save(ship.db, 1, now, "online", '{"next_report_s": 3600}')
         with Service(ship):
             assert [node["state"] for node in list_nodes(ship, now)] == ["lost"]
-        hails.save(ship.db, 1, now, "online", '{"next_report_s": 3600, "uptime": 9}')
+        status_reports.save(ship.db, 1, now, "online", '{"next_report_s": 3600, "uptime": 9}')
         assert [node["state"] for node in list_nodes(ship, now)] == ["online"]
 
 

@@ -12,6 +12,7 @@ from xlsxwriter import Workbook
 from harness import START, TOPICS, Bench, Worn, meet
 from pratique_core import records
 from pratique_gateway.clock import DAY_S
+from pratique_gateway.counts.status import status
 from pratique_gateway.disease.profile import load_profile
 from pratique_gateway.errors import InputError, UnavailableError
 from pratique_gateway.files.tables import open_table
@@ -19,7 +20,6 @@ from pratique_gateway.link.messages import MAX_JSON_BYTES
 from pratique_gateway.link.outbound import Outbound
 from pratique_gateway.nodes.allowance import REPORTS_A_DAY
 from pratique_gateway.ship import Ship, read_settings
-from pratique_gateway.situation.status import status
 from pratique_gateway.store import alerts, resolved
 from pratique_tools.flashing.boards import load_board
 

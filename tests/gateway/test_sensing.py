@@ -12,8 +12,8 @@ from pratique_core.adverts import CrewKey
 from pratique_gateway.actions.badges import Assign, Enrol
 from pratique_gateway.actions.crew import SetClock
 from pratique_gateway.clock import DAY_S, to_datetime
-from pratique_gateway.situation.compartments import bay_briefings, compartments, presence
-from pratique_gateway.situation.coverage import coverage, folded
+from pratique_gateway.counts.compartments import bay_briefings, compartments, presence
+from pratique_gateway.counts.coverage import coverage, folded
 from pratique_gateway.store import resolved
 from pratique_node.wearer import Briefing
 

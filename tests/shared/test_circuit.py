@@ -16,7 +16,7 @@ from pratique_core.fixed import IMPOSSIBLE, SCALE, to_cost
 from pratique_gateway.bayes.compiler import compile_network
 from pratique_gateway.bayes.factors import ADDITION_ERROR
 from pratique_gateway.bayes.network import Network, Variable
-from pratique_tools.bench.inference_cases import random_network
+from pratique_tools.bench.inference.cases import random_network
 
 RAIN, SPRINKLER, WET, COIN = range(4)
 

@@ -8,9 +8,9 @@ from circuits import sprinkler, witnesses
 from interpreters import DAMAGE, alike
 from pratique_core import circuit, fixed, kernel, layout
 from pratique_gateway.bayes.compiler import compile_network
-from pratique_gateway.bayes.roosevelt import build_network
 from pratique_gateway.broker.programs import find_program
-from pratique_tools.bench.inference_cases import random_network
+from pratique_tools.bench.inference.cases import random_network
+from pratique_tools.roosevelt.model import build_network
 
 HEAD = f"""{DAMAGE}
 import struct, sys

@@ -4,8 +4,8 @@ from datetime import UTC, datetime
 import pytest
 
 from office import Office
-from pratique_gateway.reports.daily import daily_report
 from pratique_gateway.ship import Ship
+from pratique_gateway.views.bridge.daily import daily_report
 from pratique_tools.cli import options
 
 
@@ -15,7 +15,7 @@ class Liner(Office):
     def __init__(self, folder, monkeypatch, diseases):
         self.at("03-01 08:00")
         monkeypatch.setattr(options, "system_time", lambda: self.time)
-        monkeypatch.setattr("pratique_tools.cli.ship.system_time", lambda: self.time)
+        monkeypatch.setattr("pratique_tools.cli.start.ship.system_time", lambda: self.time)
         super().__init__(folder, " ".join(f"--disease {name}" for name in diseases))
         self.run("voyage One")
         self.roster("P")

@@ -15,8 +15,8 @@ import pytest
 from office import Office
 from pratique_gateway.errors import InputError, UnavailableError
 from pratique_gateway.ship import Ship, alone_in
-from pratique_gateway.situation.checkup import check_up
 from pratique_gateway.store import archive, batches, database
+from pratique_gateway.upkeep.doctor.checks import check_up
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from pratique_gateway.actions.change import Actor, NotAllowedError, perform
 from pratique_gateway.actions.users import AddUser, verify
 from pratique_gateway.errors import InputError
 from pratique_gateway.ship import Ship
-from pratique_gateway.situation.fleet import accounts, list_nodes
+from pratique_gateway.views.technician.fleet import accounts, list_nodes
 from pratique_tools.cli.main import app
 from served import PASSWORD
 

@@ -6,7 +6,7 @@ import pytest
 from circuits import enumerated, sprinkler
 from pratique_gateway.bayes.compiler import compile_network
 from pratique_tools.bench import inference
-from pratique_tools.bench.inference_cases import questions, sample
+from pratique_tools.bench.inference.cases import questions, sample
 
 
 @pytest.mark.parametrize("kind", ["one marginal", "all marginals"])

@@ -3,7 +3,7 @@ import pytest
 
 from pratique_gateway.store import resolved
 from pratique_tools.bench import voyage
-from pratique_tools.bench.voyage_crew import INTERVALS, Company
+from pratique_tools.bench.voyage.crew import INTERVALS, Company
 from pratique_tools.simulator.voyage import FIRST_DAY
 
 

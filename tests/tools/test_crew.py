@@ -3,9 +3,9 @@
 import pytest
 
 from office import Office, march
+from pratique_gateway.counts.alerts import raise_due_alerts
 from pratique_gateway.disease.profile import BUILT_IN
 from pratique_gateway.ship import Ship
-from pratique_gateway.situation.alerts import raise_due_alerts
 from pratique_gateway.store import alerts
 from pratique_tools.cli.options import now
 

@@ -17,7 +17,7 @@ from boards import on_a_cable, with_hardware
 from pratique_core.adverts import CrewKey
 from pratique_gateway.actions.badges import Enrol, Revoke
 from pratique_gateway.errors import InputError, UnavailableError
-from pratique_gateway.situation.fleet import list_nodes
+from pratique_gateway.views.technician.fleet import list_nodes
 from pratique_node import VERSION
 from pratique_node.settings import Settings
 from pratique_tools.cli.main import app

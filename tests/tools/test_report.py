@@ -5,8 +5,8 @@ import json
 import pytest
 
 from office import Office, march
-from pratique_gateway.reports.chart import epidemic_curve
-from pratique_gateway.reports.wording import averted, worth
+from pratique_gateway.views.chart import epidemic_curve
+from pratique_gateway.views.wording import averted, worth
 
 
 @pytest.fixture

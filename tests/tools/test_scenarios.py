@@ -13,12 +13,12 @@ from pratique_gateway.clock import to_day
 from pratique_gateway.disease.badge_network import build_network
 from pratique_gateway.disease.profile import load_profile
 from pratique_gateway.errors import InputError
-from pratique_gateway.reports.scenarios.crew_day import CrewDay
+from pratique_gateway.estimates.estimator import refresh
 from pratique_gateway.ship import Ship
-from pratique_gateway.situation.estimator import refresh
+from pratique_tools.cli.bridge.scenarios import print_scenario
 from pratique_tools.cli.main import app
 from pratique_tools.cli.options import now
-from pratique_tools.cli.scenarios import print_scenario
+from pratique_tools.roosevelt.reports.crew_day import CrewDay
 
 COVID = load_profile("covid19")
 

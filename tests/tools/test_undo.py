@@ -14,10 +14,10 @@ from pratique_gateway.actions.medical import RecordTest
 from pratique_gateway.actions.undo import Redo, Undo
 from pratique_gateway.errors import InputError, QuestionError
 from pratique_gateway.ship import Ship
-from pratique_gateway.situation.log import log_lines
-from pratique_gateway.situation.person import personal_record
-from pratique_gateway.store import changes, departures, fleet, looks, resolved
+from pratique_gateway.store import access_log, changes, departures, fleet, resolved
 from pratique_gateway.store.database import MIGRATIONS
+from pratique_gateway.views.sick_bay.change_log import log_lines
+from pratique_gateway.views.sick_bay.timeline import personal_record
 from pratique_tools.cli.options import now
 
 
@@ -259,7 +259,7 @@ def test_the_log_undo_and_a_timeline_do_no_more_work_on_an_old_ship(office):
         ship.db.set_progress_handler(lambda: steps.append(1), 100)
         for action in (Undo(), Redo(), Undo(people=["A0"])):
             perform(ship, [action], Actor("x"), time)
-        log_lines(ship, 10), personal_record(ship, "A2"), looks.about(ship.db, [3])
+        log_lines(ship, 10), personal_record(ship, "A2"), access_log.about(ship.db, [3])
         ship.db.set_progress_handler(None, 0)
         return len(steps)
 
@@ -270,7 +270,7 @@ def test_the_log_undo_and_a_timeline_do_no_more_work_on_an_old_ship(office):
 def test_looks_from_the_command_line_are_logged(office):
     office.run("person A0", "orders", "export tests", "contacts A1")
     with Ship(office.folder) as ship:
-        assert [(it.what, it.person) for it in looks.newest(ship.db, 9, 0)] == [
+        assert [(it.what, it.person) for it in access_log.newest(ship.db, 9, 0)] == [
             ("contacts", 2),
             ("an export of tests", None),
             ("the isolation list", None),

@@ -16,10 +16,10 @@ from pratique_gateway.history.records import Records
 from pratique_gateway.history.whereabouts import FOREVER, with_the_ship
 from pratique_gateway.prose import listed
 from pratique_gateway.ship import Slug
-from pratique_gateway.situation.fleet import standing_node
 from pratique_gateway.store import badges, fleet
 from pratique_gateway.store.database import Database
 from pratique_gateway.store.fleet import Holder
+from pratique_gateway.views.technician.fleet import standing_node
 
 Compartment = Annotated[str, Field(min_length=1, max_length=200)]
 

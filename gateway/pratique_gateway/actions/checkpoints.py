@@ -10,15 +10,15 @@ from pratique_gateway.actions.change import Action, Change
 from pratique_gateway.actions.crew import Embark, end_stays
 from pratique_gateway.clock import to_date
 from pratique_gateway.errors import InputError
+from pratique_gateway.estimates.checkpoint_answers import STATION
 from pratique_gateway.history.people import People
 from pratique_gateway.history.records import Records
 from pratique_gateway.history.whereabouts import with_the_ship
 from pratique_gateway.ship import Slug
-from pratique_gateway.situation.checkpoint_answers import STATION
-from pratique_gateway.situation.fleet import standing_node
 from pratique_gateway.store import checkpoints
 from pratique_gateway.store.database import Database
 from pratique_gateway.store.tables import STAYS
+from pratique_gateway.views.technician.fleet import standing_node
 from pratique_gateway.watchlist.station import Station
 
 

@@ -15,9 +15,9 @@ from pratique_gateway.decisions.phases import Phase
 from pratique_gateway.decisions.preferences import Preferences
 from pratique_gateway.decisions.trust import Grade
 from pratique_gateway.errors import InputError
+from pratique_gateway.history.command import phase_at, preferences
 from pratique_gateway.history.people import People
 from pratique_gateway.history.records import Records
-from pratique_gateway.situation.command import phase_at, preferences
 from pratique_gateway.store import retention, tables, undoing
 from pratique_gateway.words import choose
 

@@ -10,8 +10,8 @@ from pratique_gateway.actions.badges import Assign, Enrol
 from pratique_gateway.actions.change import Action, Change
 from pratique_gateway.errors import InputError
 from pratique_gateway.ship import Ship
-from pratique_gateway.situation.fleet import without_a_badge
 from pratique_gateway.store import fleet
+from pratique_gateway.views.technician.fleet import without_a_badge
 
 
 class EnrolNumbered(Action):

@@ -9,8 +9,8 @@ from pratique_gateway.actions.crew import Code
 from pratique_gateway.errors import InputError
 from pratique_gateway.history.people import people_called
 from pratique_gateway.prose import listed
-from pratique_gateway.situation.log import about, described
 from pratique_gateway.store import attempts, changes, reassigning, subjects, undoing
+from pratique_gateway.views.sick_bay.change_log import about, described
 
 ChangeNumber = Annotated[int, Field(ge=1, le=10**12)]
 

@@ -6,9 +6,9 @@ from dataclasses import replace
 from numpy.typing import ArrayLike
 
 from pratique_gateway.decisions.forecast_counts import from_counts
-from pratique_gateway.decisions.forecast_outlook import Outlook
-from pratique_gateway.decisions.forecast_runs import MOST_DAYS, Fleet
 from pratique_gateway.disease.course import Course
+from pratique_gateway.forecasting.outlook import Outlook
+from pratique_gateway.forecasting.runs import MOST_DAYS, Fleet
 
 
 def chance_over(

@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from pratique_gateway.decisions.forecast_outlook import Outlook
-from pratique_gateway.decisions.forecast_runs import Fleet, Paths
+from pratique_gateway.forecasting.outlook import Outlook
+from pratique_gateway.forecasting.runs import Fleet, Paths
 from pratique_gateway.tracing.evidence import Numbers
 
 DAYS = 14

@@ -6,20 +6,20 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pratique_gateway.decisions.forecast_contacts import recent_contacts
-from pratique_gateway.decisions.forecast_filter import Fit, drift_of, fit_counts
-from pratique_gateway.decisions.forecast_outlook import (
+from pratique_gateway.disease.course import Course
+from pratique_gateway.disease.profile import MECHANISMS
+from pratique_gateway.epi.daily import reported
+from pratique_gateway.errors import InputError
+from pratique_gateway.forecasting.contacts import recent_contacts
+from pratique_gateway.forecasting.filtering import Fit, drift_of, fit_counts
+from pratique_gateway.forecasting.outlook import (
     LONG_AGO,
     RUNS,
     Outlook,
     Practice,
     affordable_runs,
 )
-from pratique_gateway.decisions.forecast_runs import Fleet
-from pratique_gateway.disease.course import Course
-from pratique_gateway.disease.profile import MECHANISMS
-from pratique_gateway.epi.daily import reported
-from pratique_gateway.errors import InputError
+from pratique_gateway.forecasting.runs import Fleet
 from pratique_gateway.tracing.evidence import MOST_PEOPLE, Evidence, Ints
 from pratique_gateway.tracing.rates import Route
 from pratique_gateway.tracing.window import Window

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from pratique_gateway.decisions.forecast import DAYS, Forecast, Range
-from pratique_gateway.decisions.forecast_outlook import Outlook
-from pratique_gateway.decisions.forecast_runs import Fleet, Paths
-from pratique_gateway.decisions.measures import Description, describe
+from pratique_gateway.forecasting.measures import Description, describe
+from pratique_gateway.forecasting.outlook import Outlook
+from pratique_gateway.forecasting.runs import Fleet, Paths
 from pratique_gateway.words import choose
 
 #: Infections averted take longer to show than cases take to come.

@@ -4,8 +4,8 @@ import logging
 from collections.abc import Callable, Iterable
 
 from pratique_gateway.ship import Ship
-from pratique_gateway.situation.fleet import accounts
 from pratique_gateway.store import badges, changes, users
+from pratique_gateway.views.technician.fleet import accounts
 
 log = logging.getLogger(__name__)
 

@@ -11,17 +11,17 @@ from pratique_core.identifiers import INTERVAL_S
 from pratique_gateway.actions.change import Actor, perform
 from pratique_gateway.actions.checkpoints import FollowGangways
 from pratique_gateway.actions.grading import regrade
+from pratique_gateway.counts.document import Document
+from pratique_gateway.estimates.checkpoint_answers import Assessment, Heard, Question
 from pratique_gateway.link.messages import Message, encode
 from pratique_gateway.nodes.allowance import Allowance
 from pratique_gateway.nodes.resolver import Resolver
 from pratique_gateway.nodes.timeline import UNKNOWN
 from pratique_gateway.ship import Ship
-from pratique_gateway.situation.checkpoint_answers import Assessment, Heard, Question
-from pratique_gateway.situation.checkpoints import crossing
-from pratique_gateway.situation.document import Document
 from pratique_gateway.store import changes, checkpoints, fleet, grading
 from pratique_gateway.store.checkpoints import Passage
 from pratique_gateway.store.database import writing
+from pratique_gateway.views.sick_bay.passages import crossing
 from pratique_gateway.watchlist.scores import MAX_SCORE
 from pratique_gateway.watchlist.verdict import Finding
 

@@ -11,7 +11,7 @@ from pratique_gateway.nodes.clocks import CLOCK_TOLERANCE_S
 from pratique_gateway.nodes.ingest import Ingest
 from pratique_gateway.nodes.resolver import Resolver
 from pratique_gateway.ship import Ship
-from pratique_gateway.store import badges, batches, changes, hails
+from pratique_gateway.store import badges, batches, changes, status_reports
 from pratique_gateway.store.database import writing
 
 _ACK = b'{"installation":"%s","boot":%d,"first":%d,"count":%d}'
@@ -150,9 +150,9 @@ class Inbound:
                 # One that the broker kept while we were away is dated by the node.
                 time = hail.time if hail.time and hail.time < now - CLOCK_TOLERANCE_S else now
                 state = "asleep" if hail.asleep else "online"
-                hails.save(db, node, time, state, hail.model_dump_json())
+                status_reports.save(db, node, time, state, hail.model_dump_json())
             for node in lost:
-                hails.set_lost(db, node)
+                status_reports.set_lost(db, node)
         clock = self._ship.clock()
         day = clock.day(now)
         answer = {

@@ -7,16 +7,16 @@ from itertools import islice
 
 from pratique_core import topics
 from pratique_gateway.clock import iso_time
+from pratique_gateway.counts.alerts import raise_due_alerts
+from pratique_gateway.counts.compartments import bay_briefings
+from pratique_gateway.counts.document import Document
+from pratique_gateway.counts.privacy import public_status
 from pratique_gateway.disease.badge_network import compile_badge_model
 from pratique_gateway.errors import InputError
+from pratique_gateway.estimates.briefings import briefings, wearer_beliefs
 from pratique_gateway.history.history import History
 from pratique_gateway.link.messages import Message, encode
 from pratique_gateway.ship import Ship
-from pratique_gateway.situation.alerts import raise_due_alerts
-from pratique_gateway.situation.briefings import briefings, wearer_beliefs
-from pratique_gateway.situation.compartments import bay_briefings
-from pratique_gateway.situation.document import Document
-from pratique_gateway.situation.privacy import public_status
 from pratique_gateway.store import badges, changes, node_orders
 
 log = logging.getLogger(__name__)

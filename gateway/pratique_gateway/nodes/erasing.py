@@ -13,7 +13,7 @@ from pratique_gateway.nodes.clocks import HORIZON_S, Clocks
 from pratique_gateway.nodes.columns import Mask, Records
 from pratique_gateway.nodes.directory import identifiers
 from pratique_gateway.nodes.timeline import Integers
-from pratique_gateway.store import badges, batches, resolved, traces
+from pratique_gateway.store import badges, batches, personal_data, resolved
 from pratique_gateway.store.badges import NOBODY
 from pratique_gateway.store.batches import Batch
 from pratique_gateway.store.database import Database
@@ -49,7 +49,7 @@ def wearings(db: Database, people: list[int], now: int) -> list[Wearing]:
 
 def erase_records(db: Database, wearing: Wearing, now: int) -> None:
     """Of a shared badge, the others' records stay, and so do the identifiers that they sent."""
-    stored = traces.batches_of(db, wearing.node)
+    stored = personal_data.batches_of(db, wearing.node)
     if not stored:
         return
     found = Records(stored)
@@ -58,8 +58,10 @@ def erase_records(db: Database, wearing: Wearing, now: int) -> None:
         clocks = _clocks(db, stored, now)
         is_theirs = wearing.covers(*clocks.window(found)) & (found.kind != CLOCK)
         for boot in np.flatnonzero(clocks.node == wearing.node).tolist():
-            traces.keep_identifiers(db, boot, _others_identifiers(clocks, boot, wearing, now))
-    traces.delete_reports(db, found.keys(is_theirs).tolist())
+            personal_data.keep_identifiers(
+                db, boot, _others_identifiers(clocks, boot, wearing, now)
+            )
+    personal_data.delete_reports(db, found.keys(is_theirs).tolist())
     for (batch, mask), (*_, body) in zip(found.masks(is_theirs), stored, strict=True):
         if mask:
             kept = b"".join(
@@ -96,5 +98,5 @@ def _others_identifiers(clocks: Clocks, boot: int, wearing: Wearing, now: int) -
 
 def erase_contacts(db: Database, people: list[int]) -> None:
     layouts = {"pair_chunks": pairs, "presence_chunks": presence, "imported_contacts": spells}
-    for table, column in traces.ARRAYS.items():
-        traces.rewrite(db, table, column, partial(layouts[table].without, people))
+    for table, column in personal_data.ARRAYS.items():
+        personal_data.rewrite(db, table, column, partial(layouts[table].without, people))

@@ -3,7 +3,7 @@
 import json
 from typing import NamedTuple
 
-from pratique_gateway.store import hails
+from pratique_gateway.store import status_reports
 from pratique_gateway.store.database import Database
 
 Values = dict[str, bool | int | str]
@@ -26,7 +26,7 @@ def to_build_on(db: Database) -> dict[int, Values]:
 
     Built upon, the setting that cut it off would sink every later change too.
     """
-    found, heard = {}, hails.last(db)
+    found, heard = {}, status_reports.last(db)
     for node, (version, values) in settings(db).items():
         _, hail = heard.get(node, (None, {}))
         is_rolled_back = hail.get("config_rejected") == version

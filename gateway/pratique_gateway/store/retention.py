@@ -3,7 +3,7 @@
 from pratique_core import records
 from pratique_gateway.store import batches
 from pratique_gateway.store.database import Database
-from pratique_gateway.store.traces import ARRAYS
+from pratique_gateway.store.personal_data import ARRAYS
 
 _BATCHES_PER_STEP = 2048
 

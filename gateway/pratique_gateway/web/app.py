@@ -17,8 +17,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from pratique_gateway.actions.change import NotAllowedError
 from pratique_gateway.errors import InputError, QuestionError, UnavailableError
-from pratique_gateway.reports.html import STYLES
 from pratique_gateway.validation import explained
+from pratique_gateway.views.html import STYLES
 from pratique_gateway.web import views
 from pratique_gateway.web.models import Refusal
 from pratique_gateway.web.office import Office

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Concatenate, ParamSpec, Self, TypeVar
 
 from pratique_gateway.errors import UnavailableError
+from pratique_gateway.estimates.worker import Worker
 from pratique_gateway.health import Health
 from pratique_gateway.ship import Ship
-from pratique_gateway.situation.worker import Worker
 from pratique_gateway.web.part import Site
 from pratique_gateway.web.repeats import Repeats
 from pratique_gateway.web.throttle import Throttle

@@ -17,9 +17,9 @@ from typing import Self
 from pratique_gateway.broker.certificates import own_addresses, own_hosts
 from pratique_gateway.clock import to_datetime
 from pratique_gateway.errors import InputError
+from pratique_gateway.estimates.worker import starting_a_process
 from pratique_gateway.health import Health
 from pratique_gateway.ship import Ship
-from pratique_gateway.situation.worker import starting_a_process
 from pratique_gateway.store import users
 
 log = logging.getLogger(__name__)

@@ -12,8 +12,8 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 
 from pratique_gateway.actions.change import Role
 from pratique_gateway.clock import iso_time
-from pratique_gateway.reports.html import environment
-from pratique_gateway.situation.document import Document
+from pratique_gateway.counts.document import Document
+from pratique_gateway.views.html import environment
 from pratique_gateway.web.routes import bridge, files, housekeeping, log, sick_bay
 from pratique_gateway.web.visit import COMMAND, DEMO_COOKIE, Anyone
 

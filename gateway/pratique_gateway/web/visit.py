@@ -9,11 +9,11 @@ from fastapi import Depends, HTTPException, Query, Request
 from fastapi.security import APIKeyCookie
 
 from pratique_gateway.actions.access import logged_in
+from pratique_gateway.actions.access_log import note_look
 from pratique_gateway.actions.change import ROLES, Actor, Role
-from pratique_gateway.actions.looks import note_look
 from pratique_gateway.disease.profile import Profile
 from pratique_gateway.ship import Ship
-from pratique_gateway.store import attempts, news
+from pratique_gateway.store import attempts, change_stamps
 from pratique_gateway.web.office import Office
 
 SESSION_COOKIE = "pratique_session"
@@ -65,9 +65,9 @@ def recognise(ship: Ship, office: Office, token: str, disease: str | None = None
         return None
     else:
         actor = user
-    stamps = {"fleet": news.fleet(ship.db, now)}
+    stamps = {"fleet": change_stamps.fleet(ship.db, now)}
     if set(COMMAND) & set(actor.roles):
-        stamps["situation"] = news.situation(ship.db, now)
+        stamps["situation"] = change_stamps.situation(ship.db, now)
     return Visit(
         office,
         token,

@@ -9,7 +9,7 @@ import pytest
 
 from interpreters import alike, cpython
 from pratique_gateway.actions.badges import Enrol
-from pratique_gateway.situation.fleet import node_kit
+from pratique_gateway.views.technician.fleet import node_kit
 from pratique_node.drivers.network import connect
 from served import HOST, broker_of, new_ship
 

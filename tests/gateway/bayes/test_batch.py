@@ -8,7 +8,7 @@ from pratique_core.circuit import UNOBSERVED, BadCircuit
 from pratique_gateway.bayes.batch import Batch
 from pratique_gateway.bayes.compiler import compile_network
 from pratique_gateway.errors import InputError
-from pratique_tools.bench.inference_cases import random_network, sample
+from pratique_tools.bench.inference.cases import random_network, sample
 
 
 def batch_of(network, **roles):

@@ -12,11 +12,11 @@ from pratique_gateway.bayes.inquiry import Answerer, Inquiry
 from pratique_gateway.bayes.network import Network, Variable
 from pratique_gateway.bayes.query import Question
 from pratique_gateway.bayes.readers import read_network
-from pratique_gateway.bayes.roosevelt import build_ensemble, build_network, survey
 from pratique_gateway.disease import badge_network
 from pratique_gateway.disease.profile import load_profile
 from pratique_gateway.errors import InputError
-from pratique_tools.bench.inference_peer import to_pyagrum
+from pratique_tools.bench.inference.peer import to_pyagrum
+from pratique_tools.roosevelt.model import build_ensemble, build_network, survey
 
 
 def answer(network, target, **given):

@@ -13,10 +13,10 @@ from pratique_gateway.bayes.batch import Batch
 from pratique_gateway.bayes.compiler import BOARD_RAM_BYTES, compile_network
 from pratique_gateway.bayes.network import Network
 from pratique_gateway.bayes.readers import read_network
-from pratique_gateway.bayes.roosevelt import build_network
 from pratique_gateway.errors import InputError
-from pratique_tools.bench.inference_cases import random_network, sample
-from pratique_tools.bench.inference_peer import to_pyagrum
+from pratique_tools.bench.inference.cases import random_network, sample
+from pratique_tools.bench.inference.peer import to_pyagrum
+from pratique_tools.roosevelt.model import build_network
 
 
 def improbable_case(network, rng):
@@ -153,7 +153,8 @@ def test_a_folded_profile_makes_a_smaller_circuit():
 
 def test_the_blob_is_the_same_in_every_process():
     script = (
-        "from pratique_gateway.bayes import compiler, roosevelt\n"
+        "from pratique_gateway.bayes import compiler\n"
+        "from pratique_tools.roosevelt import model as roosevelt\n"
         "print(compiler.compile_network(roosevelt.build_network()).blob.hex())"
     )
     printed = subprocess.check_output([sys.executable, "-c", script], text=True)

@@ -3,11 +3,11 @@ from datetime import date
 import pytest
 
 from pratique_gateway.actions.change import Actor, perform
-from pratique_gateway.actions.imports.options import ImportOptions
-from pratique_gateway.actions.imports.run import import_file
 from pratique_gateway.clock import DAY_S, to_day
-from pratique_gateway.reports.contact_export import contact_rows
+from pratique_gateway.imports.options import ImportOptions
+from pratique_gateway.imports.run import import_file
 from pratique_gateway.ship import Settings, Ship
+from pratique_gateway.views.paperwork.contact_export import contact_rows
 
 NOW = to_day(date(2026, 6, 1)) * DAY_S
 

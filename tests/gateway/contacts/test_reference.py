@@ -7,7 +7,7 @@ from datetime import date, datetime
 import polars as pl
 import pytest
 
-from pratique_gateway.situation.contacts import contact_totals, ship_summary
+from pratique_gateway.counts.contacts import contact_totals, ship_summary
 
 START = {"start": date(2020, 3, 2)}
 

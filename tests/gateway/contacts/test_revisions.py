@@ -7,11 +7,11 @@ import pytest
 from harness import START as NEW_YEAR
 from harness import Worn, meet
 from pratique_gateway.actions.crew import Merge
-from pratique_gateway.actions.imports import contacts
 from pratique_gateway.actions.undo import Undo
 from pratique_gateway.errors import InputError
 from pratique_gateway.files.writing import write_table
-from pratique_gateway.reports.contact_export import contact_rows
+from pratique_gateway.imports import contacts
+from pratique_gateway.views.paperwork.contact_export import contact_rows
 
 START = {"start": date(2026, 3, 1)}
 TOTALS, TIMED = "date,a,b,minutes\n", "start,a,b,minutes\n"

@@ -122,7 +122,7 @@ def test_every_row_is_accounted_for(office):
 
 
 def test_skipped_rows_are_all_counted_though_only_so_many_are_listed(office, monkeypatch):
-    monkeypatch.setattr("pratique_gateway.actions.imports.report.MOST_LISTED", 2)
+    monkeypatch.setattr("pratique_gateway.imports.report.MOST_LISTED", 2)
     shown = office.take("day,a,b,minutes\n" + "0,x,y,5\n" * 6, **START).document()
     assert (shown["rows"], shown["added"], shown["skipped_rows"]) == (6, 1, 5)
     assert [line["row"] for line in shown["skipped"]] == [3, 4]

@@ -5,14 +5,14 @@ import numpy as np
 import pytest
 
 from diseases import COVID, QUICK
-from pratique_gateway.bayes.roosevelt.survey import MEASURES as STUDIED
 from pratique_gateway.decisions.forecast_counts import from_counts
-from pratique_gateway.decisions.forecast_runs import Fleet
-from pratique_gateway.decisions.measures import describe, draw_effects, hazard_factor
 from pratique_gateway.decisions.whatif import rank_measures, what_if
 from pratique_gateway.disease.course import Course
 from pratique_gateway.disease.profile import built_in_names, load_profile
 from pratique_gateway.errors import InputError
+from pratique_gateway.forecasting.measures import describe, draw_effects, hazard_factor
+from pratique_gateway.forecasting.runs import Fleet
+from pratique_tools.roosevelt.model.survey import MEASURES as STUDIED
 
 COURSE = Course.from_profile(COVID)
 RISING = [1, 0, 1, 2, 1, 3, 2, 4, 5, 4, 7, 8, 9, 12]

@@ -11,32 +11,32 @@ from office import Office
 from pratique_gateway.actions.badges import Assign, Enrol
 from pratique_gateway.actions.change import Actor, NotAllowedError, perform
 from pratique_gateway.actions.crew import Embark, SetClock
-from pratique_gateway.actions.erase import Erase, consequences, scrub
-from pratique_gateway.actions.imports.identity import Identities
 from pratique_gateway.clock import DAY_S, to_datetime
 from pratique_gateway.errors import UnavailableError
 from pratique_gateway.history.people import People, find_person, person_called
 from pratique_gateway.history.records import Records
+from pratique_gateway.imports.people.identity import Identities
 from pratique_gateway.link.sweeper import Sweeper
 from pratique_gateway.nodes import presence
 from pratique_gateway.nodes.clocks import Clocks
 from pratique_gateway.nodes.directory import Directory
 from pratique_gateway.nodes.timeline import UNKNOWN
 from pratique_gateway.ship import Ship
-from pratique_gateway.situation.checkup import check_up
-from pratique_gateway.situation.fleet import accounts
 from pratique_gateway.store import (
+    access_log,
     badges,
     batches,
     checkpoints,
     erasures,
     estimates,
     grading,
-    looks,
-    traces,
+    personal_data,
 )
 from pratique_gateway.store.database import reading, writing
 from pratique_gateway.store.estimates import Estimate
+from pratique_gateway.upkeep.doctor.checks import check_up
+from pratique_gateway.upkeep.erasure.erase import Erase, consequences, scrub
+from pratique_gateway.views.technician.fleet import accounts
 from remains import on_disk, telling_records
 
 HOUR = 3600
@@ -54,11 +54,17 @@ IMPERSONAL = """acknowledgements alerts backups changes clock_settings counts di
 def unhandled(db):
     """Columns that can lead to a person, and tables that nobody has thought about."""
     known = DEALT_WITH | OF_THINGS
-    known |= {f"{table}.{column}" for table, column in (traces.OF_BADGES | traces.ARRAYS).items()}
-    known |= {f"{table}.boot" for table in traces.OF_BOOTS}
-    for table, where in traces.of_people(db).items():
+    known |= {
+        f"{table}.{column}"
+        for table, column in (personal_data.OF_BADGES | personal_data.ARRAYS).items()
+    }
+    known |= {f"{table}.boot" for table in personal_data.OF_BOOTS}
+    for table, where in personal_data.of_people(db).items():
         known |= {f"{table}.{column}" for column in re.findall(r"(\w+) IN", where)}
-    considered = {name.partition(".")[0] for name in known} | {*traces.of_people(db), *IMPERSONAL}
+    considered = {name.partition(".")[0] for name in known} | {
+        *personal_data.of_people(db),
+        *IMPERSONAL,
+    }
     found = set()
     query = "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%'"
     for (table,) in db.execute(query).fetchall():
@@ -76,7 +82,7 @@ def unhandled(db):
 
 def test_every_table_that_can_lead_to_a_person_is_handled(bench):
     db = bench.ship.db
-    assert unhandled(db) == set(), "say in store/traces.py what an erasure does with these"
+    assert unhandled(db) == set(), "say in store/personal_data.py what an erasure does with these"
     db.execute("CREATE TABLE visits (who INTEGER REFERENCES people)")
     db.execute("ALTER TABLE alerts ADD COLUMN node INTEGER")
     assert unhandled(db) == {"visits", "visits.who", "alerts.node"}
@@ -290,7 +296,7 @@ def test_checkpoints_and_the_access_log_forget_them(bench):
     checkpoints.set_station(db, 1, 3, json.dumps(station))
     for who in (1, 2):
         checkpoints.add(db, checkpoints.Passage(3, START, 2, who, "clear", "", 0.1, "A1"))
-        looks.add(db, looks.Look(START, "doc", "the record", who))
+        access_log.add(db, access_log.Look(START, "doc", "the record", who))
         grading.add_tap(db, who, 3, -40)
     bench.do(Erase(person="ann"))
     assert json.loads(checkpoints.station(db, 3, 1))["matchers"][0]["entries"] == {"bob": [0, 2]}

@@ -5,11 +5,11 @@ import re
 import pytest
 
 from pratique_gateway.actions.crew import Embark, details_text
-from pratique_gateway.actions.erase import Erase
-from pratique_gateway.actions.mentions import Mentions
-from pratique_gateway.actions.names import bearers
-from pratique_gateway.store import traces
+from pratique_gateway.store import personal_data
 from pratique_gateway.store.tables import TABLES, FreeText
+from pratique_gateway.upkeep.erasure.erase import Erase
+from pratique_gateway.upkeep.erasure.mentions import Mentions
+from pratique_gateway.upkeep.erasure.names import bearers
 from remains import on_disk
 
 OTHERS = ["Ola Berg", "Maria D'Angelo", "Jo Müller", "王伟明"]
@@ -43,7 +43,7 @@ def test_a_word_that_only_they_bear_goes_and_no_other(bench, cells, marked):
     rows = [(1, cells), *((2, {"name": name}) for name in OTHERS), (3, {"notes": text})]
     db.executemany(query + "(1, ?, 'roster', ?)", [(who, details_text(row)) for who, row in rows])
     Mentions(db, {1: "ann"}, bearers(db)).strike_out()
-    *_, (_, left) = traces.all_details(db, [3])
+    *_, (_, left) = personal_data.all_details(db, [3])
     assert left == {"notes": re.sub(r"{.*?}", "[erased]", marked)}
 
 

@@ -3,9 +3,9 @@ import pytest
 from harness import DAY, START, Worn, meet
 from pratique_gateway.actions.badges import Assign
 from pratique_gateway.actions.command import SetPreferences
-from pratique_gateway.actions.expiry import Expiry
 from pratique_gateway.clock import DAY_S, to_datetime
 from pratique_gateway.store import batches, imported_contacts, resolved
+from pratique_gateway.upkeep.retention import Expiry
 from remains import on_disk, telling_records
 
 

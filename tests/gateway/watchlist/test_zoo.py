@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from pratique_gateway.reports.zoo import zoo_report
+from pratique_gateway.views.technician.zoo import zoo_report
 from pratique_gateway.watchlist.categories import Categories
 from pratique_gateway.watchlist.scores import ScoreTable, tally
 from pratique_gateway.watchlist.zoo import by_deviation, by_error_rate, by_rank

@@ -4,11 +4,11 @@ from page import NOON, USERS, roster, running, users
 from pratique_gateway.actions.badges import Assign, Enrol
 from pratique_gateway.actions.change import Actor
 from pratique_gateway.actions.findings import RecordFindings
-from pratique_gateway.actions.imports.options import ImportOptions
-from pratique_gateway.actions.imports.run import import_file
 from pratique_gateway.actions.orders import OrderPeople
-from pratique_gateway.situation.alerts import raise_due_alerts
-from pratique_gateway.situation.estimator import refresh
+from pratique_gateway.counts.alerts import raise_due_alerts
+from pratique_gateway.estimates.estimator import refresh
+from pratique_gateway.imports.options import ImportOptions
+from pratique_gateway.imports.run import import_file
 from served import do, new_ship
 
 

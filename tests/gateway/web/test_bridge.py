@@ -8,9 +8,9 @@ from playwright.sync_api import expect
 
 from office import Office, march
 from page import NOON, running, users
+from pratique_gateway.counts.alerts import raise_due_alerts
+from pratique_gateway.estimates.estimator import refresh
 from pratique_gateway.ship import Ship
-from pratique_gateway.situation.alerts import raise_due_alerts
-from pratique_gateway.situation.estimator import refresh
 from pratique_tools.cli import options
 from served import PASSWORD, do
 
@@ -38,7 +38,7 @@ def office(tmp_path_factory):
     rows += [f"p{n},Guest {n},passenger,{n // 2},{4 + n // 30}," for n in range(90)]
     (folder / "roster.csv").write_text("\n".join(["id,name,role,cabin,deck,department", *rows]))
     with pytest.MonkeyPatch.context() as patch:
-        for module in (options.__name__, "pratique_tools.cli.ship"):
+        for module in (options.__name__, "pratique_tools.cli.start.ship"):
             patch.setattr(f"{module}.system_time", lambda: NOON)
         made = Office(folder / "ship", "--disease influenza --disease norovirus --disease covid19")
         made.run(

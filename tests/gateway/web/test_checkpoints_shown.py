@@ -2,8 +2,8 @@ import numpy as np
 
 from page import running, users
 from pratique_gateway.actions.orders import OrderPeople
-from pratique_tools.bench.watchlist_door import Door
-from pratique_tools.bench.watchlist_grading import tap_in_turn
+from pratique_tools.bench.watchlist.door import Door
+from pratique_tools.bench.watchlist.grading import tap_in_turn
 
 
 def test_the_sick_bay_sees_breaches_and_the_technician_only_badges_to_replace(tmp_path):

@@ -13,9 +13,9 @@ from page import FORMULA, NOON, SCRIPT
 from pratique_gateway.actions.crew import Embark
 from pratique_gateway.actions.findings import RecordFindings
 from pratique_gateway.errors import InputError
-from pratique_gateway.reports import sick_bay
-from pratique_gateway.reports.wording import percent
-from pratique_gateway.situation.person import personal_record
+from pratique_gateway.views.sick_bay import lists
+from pratique_gateway.views.sick_bay.timeline import personal_record
+from pratique_gateway.views.wording import percent
 from pratique_gateway.web.office import SILENT_S, Office
 from pratique_gateway.web.part import Site
 from served import do, new_ship
@@ -150,8 +150,8 @@ def test_findings_that_could_be_misread_are_refused_whole(tmp_path, findings):
 def test_ten_thousand_people_come_a_page_at_a_time(tmp_path):
     with new_ship(tmp_path) as ship:
         do(ship, Embark(people=[f"p{n:05}" for n in range(10_000)]), now=NOON)
-        last = sick_bay.people(ship, ship.profile(None), NOON, "", page=999)
-        found = sick_bay.people(ship, ship.profile(None), NOON, "P0999", page=1)
+        last = lists.people(ship, ship.profile(None), NOON, "", page=999)
+        found = lists.people(ship, ship.profile(None), NOON, "P0999", page=1)
     assert (last["page"], len(last["rows"]), last["rows"][-1]["id"]) == (200, 50, "p09999")
     assert found["total"] == 10
 

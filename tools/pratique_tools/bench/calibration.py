@@ -8,9 +8,9 @@ import numpy as np
 
 from pratique_gateway.decisions.forecast import forecast
 from pratique_gateway.decisions.forecast_counts import from_counts
-from pratique_gateway.decisions.forecast_tracing import from_posterior
 from pratique_gateway.disease.course import Course, Floats
 from pratique_gateway.disease.profile import load_profile
+from pratique_gateway.forecasting.from_tracing import from_posterior
 from pratique_gateway.tracing.evidence import Evidence
 from pratique_gateway.tracing.inference import infer
 from pratique_tools.bench.forecast_scores import AHEAD, Call, extrapolate, scores

@@ -7,11 +7,11 @@ from time import process_time
 import numpy as np
 
 from pratique_gateway.decisions.forecast import forecast
-from pratique_gateway.decisions.forecast_outlook import Outlook
-from pratique_gateway.decisions.forecast_tracing import healthy_ship
 from pratique_gateway.decisions.whatif import rank_measures, what_if
 from pratique_gateway.disease.course import Course
 from pratique_gateway.disease.profile import load_profile
+from pratique_gateway.forecasting.from_tracing import healthy_ship
+from pratique_gateway.forecasting.outlook import Outlook
 from pratique_gateway.tracing.evidence import Contacts, Evidence
 from pratique_tools.bench.crew import Crew
 from pratique_tools.bench.result import Result

@@ -25,9 +25,9 @@ from pratique_gateway.actions.change import Action, Actor, perform
 from pratique_gateway.actions.crew import Embark
 from pratique_gateway.broker.mosquitto import HOST, LocalBroker
 from pratique_gateway.clock import DAY_S
+from pratique_gateway.counts.contacts import contact_totals, contacts_of
 from pratique_gateway.service import Gateway
 from pratique_gateway.ship import Settings, Ship
-from pratique_gateway.situation.contacts import contact_totals, contacts_of
 from pratique_node import mqtt
 from pratique_node.node import Node
 from pratique_node.outbox import Outbox

@@ -11,35 +11,12 @@ import typer
 from typer.core import TyperGroup
 
 from pratique_gateway.errors import InputError, UnavailableError
-from pratique_tools.cli import (
-    backup,
-    badge,
-    bench,
-    checkpoint,
-    command,
-    configure,
-    contacts,
-    demo,
-    doctor,
-    erase,
-    exports,
-    figures,
-    hardware,
-    imports,
-    model,
-    orders,
-    people,
-    record,
-    report,
-    sensing,
-    serve,
-    ship,
-    silence,
-    simulate,
-    tracing,
-    user,
-    watchlist,
-)
+from pratique_tools.cli.bridge import decisions, orders, report, silence
+from pratique_tools.cli.models import bench, model, simulate, watchlist
+from pratique_tools.cli.nodes import badge, checkpoint, configure, hardware, sensing
+from pratique_tools.cli.sick_bay import contacts, exports, figures, people, record, tracing
+from pratique_tools.cli.start import demo, imports, serve, ship
+from pratique_tools.cli.upkeep import backup, doctor, erase, user
 
 _PANELS = {
     "Start here": "demo init import serve",
@@ -85,7 +62,7 @@ app.add_typer(orders.app)
 app.add_typer(people.app)
 app.add_typer(report.app)
 app.add_typer(tracing.app)
-app.add_typer(command.app)
+app.add_typer(decisions.app)
 app.command()(contacts.contacts)
 app.command()(silence.silence)
 app.command()(configure.configure)

@@ -122,7 +122,7 @@ def open_ship(folder: Path) -> "Ship":
 
 def look_at(ship: "Ship", what: str, code: str | None = None) -> None:
     """Log a look at a person or a list of people. A full disk must not lock the records away."""
-    from pratique_gateway.actions.looks import note_look
+    from pratique_gateway.actions.access_log import note_look
 
     try:
         note_look(ship, operator(), now(ship), what, code)

@@ -12,10 +12,10 @@ from rich.console import RenderableType
 from rich.live import Live
 
 from pratique_gateway.broker.mosquitto import HOST, LocalBroker
+from pratique_gateway.counts.contacts import contact_totals
+from pratique_gateway.counts.status import status
 from pratique_gateway.errors import InputError
 from pratique_gateway.ship import Settings, Ship
-from pratique_gateway.situation.contacts import contact_totals
-from pratique_gateway.situation.status import status
 from pratique_gateway.store import batches
 from pratique_tools.cli.output import notices, print_json, results
 from pratique_tools.demo import view

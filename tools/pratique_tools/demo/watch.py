@@ -11,9 +11,9 @@ from typing import NoReturn, Self
 from pratique_gateway.actions.change import perform
 from pratique_gateway.actions.command import SetPreferences
 from pratique_gateway.clock import DAY_S
+from pratique_gateway.estimates.estimator import Estimator
 from pratique_gateway.health import Health
 from pratique_gateway.ship import Ship
-from pratique_gateway.situation.estimator import Estimator
 from pratique_gateway.store import estimates
 from pratique_gateway.web.part import Page
 from pratique_tools.demo.interruption import Interruption

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from pratique_gateway.errors import InputError
-from pratique_gateway.situation.fleet import CA_FILE
+from pratique_gateway.views.technician.fleet import CA_FILE
 from pratique_tools.flashing.code import MAIN, compiled_files
 
 SETTINGS_FILE = "settings.json"

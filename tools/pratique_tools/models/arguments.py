@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TypeVar
 
-from pratique_gateway.bayes import roosevelt
 from pratique_gateway.bayes.network import Network, Variable, suggest
 from pratique_gateway.bayes.readers import PARSERS, is_network_file, read_network
 from pratique_gateway.disease.profile import Profile, built_in_names, load_profile
 from pratique_gateway.errors import InputError
+from pratique_tools.roosevelt import model as roosevelt
 
 STUDY = "roosevelt"
 Value = TypeVar("Value")

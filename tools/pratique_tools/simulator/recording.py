@@ -8,16 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pratique_gateway.actions.change import Actor
-from pratique_gateway.actions.imports.options import ImportOptions
-from pratique_gateway.actions.imports.run import import_file
 from pratique_gateway.clock import DAY_S, to_day
+from pratique_gateway.counts.contacts import contact_days
 from pratique_gateway.errors import InputError
 from pratique_gateway.history.people import People
 from pratique_gateway.history.records import Records
+from pratique_gateway.imports.options import ImportOptions
+from pratique_gateway.imports.run import import_file
 from pratique_gateway.nodes import spells
 from pratique_gateway.nodes.pairs import look_up, pair_people
 from pratique_gateway.ship import Settings, Ship
-from pratique_gateway.situation.contacts import contact_days
 from pratique_tools.simulator.meetings import Meetings
 
 MAX_DAYS = 365

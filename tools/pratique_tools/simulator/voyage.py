@@ -18,13 +18,13 @@ from pratique_core.records import INSTALLATION_BYTES, SYMPTOM_NAMES
 from pratique_gateway.actions.badges import Assign, Enrol
 from pratique_gateway.actions.change import Action, perform
 from pratique_gateway.actions.crew import Embark
-from pratique_gateway.actions.imports.options import ImportOptions
-from pratique_gateway.actions.imports.run import import_file
 from pratique_gateway.clock import DAY_S, to_date, to_day
-from pratique_gateway.decisions.measures import hazard_factor
 from pratique_gateway.disease.stepper import Epidemic
 from pratique_gateway.errors import InputError, UnavailableError
+from pratique_gateway.forecasting.measures import hazard_factor
 from pratique_gateway.history.history import History
+from pratique_gateway.imports.options import ImportOptions
+from pratique_gateway.imports.run import import_file
 from pratique_gateway.service import Gateway
 from pratique_gateway.ship import Ship
 from pratique_gateway.store import fleet

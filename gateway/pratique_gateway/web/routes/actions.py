@@ -11,7 +11,6 @@ from pratique_gateway.actions import (
     badges,
     command,
     crew,
-    erase,
     findings,
     issue,
     medical,
@@ -26,6 +25,7 @@ from pratique_gateway.actions import (
 from pratique_gateway.actions.change import Action, Receipt, perform
 from pratique_gateway.ship import Ship
 from pratique_gateway.store import changes, undoing
+from pratique_gateway.upkeep.erasure import erase
 from pratique_gateway.web.repeats import Request
 from pratique_gateway.web.visit import Visit, holding
 

@@ -8,11 +8,11 @@ from fastapi import APIRouter, Query
 from fastapi.responses import HTMLResponse
 
 from pratique_gateway.clock import to_day
+from pratique_gateway.counts.document import Document
 from pratique_gateway.errors import InputError
-from pratique_gateway.reports import bridge as shown
-from pratique_gateway.reports.html import report_file
-from pratique_gateway.situation.document import Document
-from pratique_gateway.situation.questions import side_by_side
+from pratique_gateway.estimates.questions import side_by_side
+from pratique_gateway.views.bridge import situation as shown
+from pratique_gateway.views.html import report_file
 from pratique_gateway.web import models
 from pratique_gateway.web.visit import Commander
 

@@ -9,16 +9,16 @@ from typing import Annotated, Literal, get_args
 from fastapi import APIRouter, Query, Request, Response
 
 from pratique_gateway.actions.change import validated
-from pratique_gateway.actions.imports.options import ONLY_FOR, ImportOptions, Kind
-from pratique_gateway.actions.imports.run import import_file
+from pratique_gateway.counts.document import Document
 from pratique_gateway.errors import InputError, UnavailableError
 from pratique_gateway.files.tables import MAX_BYTES
 from pratique_gateway.files.writing import write_table
 from pratique_gateway.history.history import History
-from pratique_gateway.reports.exports import export_rows
-from pratique_gateway.reports.gi_log import gi_log
+from pratique_gateway.imports.options import ONLY_FOR, ImportOptions, Kind
+from pratique_gateway.imports.run import import_file
 from pratique_gateway.ship import Ship
-from pratique_gateway.situation.document import Document
+from pratique_gateway.views.paperwork.exports import export_rows
+from pratique_gateway.views.paperwork.gi_log import gi_log
 from pratique_gateway.web import models_medical as models
 from pratique_gateway.web.visit import Medic, Text
 

@@ -5,10 +5,12 @@ from datetime import date
 from fastapi import APIRouter
 from pydantic import BaseModel
 
-from pratique_gateway.reports import bridge, housekeeping, technician
+from pratique_gateway.counts.document import Document
 from pratique_gateway.ship import Ship
-from pratique_gateway.situation.document import Document
-from pratique_gateway.situation.voyages import voyage_list
+from pratique_gateway.views import housekeeping
+from pratique_gateway.views.bridge import situation
+from pratique_gateway.views.paperwork.voyages import voyage_list
+from pratique_gateway.views.technician import nodes
 from pratique_gateway.web import models, models_fleet
 from pratique_gateway.web.visit import Commander, Medic, PageNumber, Technician, Text
 
@@ -18,7 +20,7 @@ router = APIRouter(prefix="/api", tags=["housekeeping"])
 @router.get("/fleet", response_model=models_fleet.Fleet)
 async def fleet(visit: Technician, search: Text = "", page: PageNumber = 1) -> Document:
     """The nodes, those that need a visit first, and the compartments without cover."""
-    return await visit.office.read(technician.fleet, visit.now, search, page)
+    return await visit.office.read(nodes.fleet, visit.now, search, page)
 
 
 class Voyage(BaseModel):
@@ -37,7 +39,7 @@ async def settings(visit: Commander) -> Document:
     """The ship's preferences, and its voyages."""
 
     def read(ship: Ship) -> Document:
-        more = {"voyages": voyage_list(ship), "warnings": bridge.warnings(ship, visit.now)}
+        more = {"voyages": voyage_list(ship), "warnings": situation.warnings(ship, visit.now)}
         return housekeeping.settings(ship, visit.now) | more
 
     return await visit.office.read(read)

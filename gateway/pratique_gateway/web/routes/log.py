@@ -6,12 +6,12 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from pratique_gateway.actions.change import Role
-from pratique_gateway.reports.bridge import warnings
-from pratique_gateway.reports.paging import PAGE_ROWS, paging
+from pratique_gateway.counts.document import Document
 from pratique_gateway.ship import Ship
-from pratique_gateway.situation.document import Document
-from pratique_gateway.situation.log import log_lines
 from pratique_gateway.store import changes
+from pratique_gateway.views.bridge.situation import warnings
+from pratique_gateway.views.paging import PAGE_ROWS, paging
+from pratique_gateway.views.sick_bay.change_log import log_lines
 from pratique_gateway.web.models import Paged, Warnings
 from pratique_gateway.web.visit import Commander, Medic, PageNumber, Technician
 

@@ -4,11 +4,11 @@ from dataclasses import asdict
 
 from fastapi import APIRouter
 
-from pratique_gateway.actions.erase import Consequences, consequences
-from pratique_gateway.reports import housekeeping
-from pratique_gateway.reports import sick_bay as shown
-from pratique_gateway.situation.document import Document
-from pratique_gateway.situation.questions import likely_links
+from pratique_gateway.counts.document import Document
+from pratique_gateway.estimates.questions import likely_links
+from pratique_gateway.upkeep.erasure.erase import Consequences, consequences
+from pratique_gateway.views import housekeeping
+from pratique_gateway.views.sick_bay import lists as shown
 from pratique_gateway.web import models_medical as models
 from pratique_gateway.web.models import Paged
 from pratique_gateway.web.visit import BY_DISEASE, Medic, PageNumber, Text

@@ -1,0 +1,1 @@
+"""Many runs of the ship, stepped forward together. `decisions` is the way in."""

@@ -1,1 +1,0 @@
-"""Figures set out for people to read."""

@@ -1,1 +1,0 @@
-"""The crew's figures, derived from the store."""

@@ -1,0 +1,1 @@
+"""Looking after a ship's folder: backup, restore, erasure, retention and checks."""

@@ -1,0 +1,1 @@
+"""Erasing a person, wherever they are mentioned."""

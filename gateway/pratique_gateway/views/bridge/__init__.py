@@ -1,0 +1,1 @@
+"""For the bridge. Nothing here names a person."""

@@ -1,0 +1,1 @@
+"""What leaves the ship: the declaration, logs and exports."""

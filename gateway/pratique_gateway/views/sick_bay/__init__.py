@@ -1,0 +1,1 @@
+"""For the sick bay. All of it is about people."""

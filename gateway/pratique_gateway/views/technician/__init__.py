@@ -1,0 +1,1 @@
+"""For the technician: nodes and matchers, and no health data."""

@@ -1,0 +1,1 @@
+"""The commands of the ship's command: reports, orders and decisions."""

@@ -1,0 +1,1 @@
+"""The commands that query models and check the product."""

@@ -1,0 +1,1 @@
+"""The commands about badges, bay sensors and checkpoints."""

@@ -1,0 +1,1 @@
+"""The sick bay's commands."""

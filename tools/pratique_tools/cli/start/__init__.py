@@ -1,0 +1,1 @@
+"""The commands that make a ship, fill it and run it."""
