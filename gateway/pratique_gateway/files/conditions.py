@@ -3,6 +3,7 @@
 import operator
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import date
 from typing import Any, NoReturn
 
@@ -11,6 +12,7 @@ import polars as pl
 from pratique_gateway.clock import to_day
 from pratique_gateway.errors import InputError
 from pratique_gateway.files import values
+from pratique_gateway.files.code_keys import key_in
 from pratique_gateway.files.dates import DateReader
 from pratique_gateway.files.sheet import Sheet
 from pratique_gateway.vocabulary.answers import answer
@@ -82,6 +84,8 @@ class _Reader:
     def _compare(self, heading: str, sign: str) -> pl.Series:
         text, column, compare = self._phrase("a value"), self._sheet[heading], _COMPARISONS[sign]
         number, said = values.as_numbers(pl.Series([text]))[0], answer(text)
+        if heading in self._sheet.coded and (number is not None or text.lower() in key_in(heading)):
+            column = self._sheet.coded[heading]
         answers = values.as_answers(column)
         if re.fullmatch(r"\d{4}-\d\d-\d\d", text):
             try:
@@ -92,7 +96,9 @@ class _Reader:
         elif compare not in (operator.eq, operator.ne):
             if number is None:
                 raise InputError(f"--case-if: {sign} needs a number or a date, not {text!r}.")
-            met = compare(values.numbers(self._sheet, heading), number)
+            met = compare(
+                values.numbers(replace(self._sheet, cells={heading: column}), heading), number
+            )
         else:
             same = column.str.to_lowercase() == text.lower()
             if number is not None:

@@ -22,6 +22,7 @@ _UNIX_SECONDS = (9 * 10**8, 4 * 10**9)
 _COMPACT = (YEARS[0] * 10**4, YEARS[-1] * 10**4)
 _MONTH_AND_DAY = ((1, 12), (1, 31))
 _TWO_DIGIT_YEARS_AHEAD = 5
+_OF_OTHER_THINGS = re.compile(r"(?i)bark|arriv|depart|joined|birth|born|dob|vaccin|expir")
 _NOT_A_DATE = "is not a date. Write it as 2026-03-24, or give --missing VALUE if it means none."
 
 day, second, east = pl.col("day"), pl.col("second"), pl.col("east")
@@ -122,7 +123,8 @@ class DateReader:
 
     def _ask_for_real_dates(self, sheet: Sheet, numbers: pl.Series) -> None:
         """Beside a column of dates, numbers are more likely weekdays than days from a start."""
-        if others := [h for h in columns_of_dates(sheet) if h not in self.fields]:
+        others = [h for h in columns_of_dates(sheet) if h not in self.fields]
+        if others := [h for h in others if not _OF_OTHER_THINGS.search(h)]:
             name = self.fields.get(numbers.name, "FIELD")
             ways = " or ".join(map_option(name, other) for other in others[:5])
             why = f"is a plain number, not a date. If another column has the date, give {ways}."

@@ -15,6 +15,7 @@ from pratique_gateway.words import plain
 
 #: The fields that say when, the finest first.
 PERIODS = ("date", "week", "week_ending", "month")
+YEAR_HEADINGS = ("year", "jahr", "annee", "ano", "anno")
 
 _W, _N, _YEAR = r"(?:w|wk|week|kw)\.? ?", r"(?P<n>\d\d?)", r"(?P<year>(?:1[7-9]|2[01])\d\d)"
 _WEEKS = (rf"{_YEAR}\W*{_W}{_N}", rf"{_W}{_N}(?:\W+{_YEAR})?")
@@ -54,7 +55,9 @@ def _numbered_weeks(
 ) -> pl.DataFrame:
     """ISO weeks, or where the heading says so the CDC's, which begin on Sunday."""
     name, column = plain(heading), sheet[heading]
-    beside = (sheet[h] for h in sheet.cells if plain(h) in ("year", name.replace("week", "year")))
+    beside = (
+        sheet[h] for h in sheet.cells if plain(h) in (*YEAR_HEADINGS, name.replace("week", "year"))
+    )
     years = next((c for c in beside if c.name != column.name), column.clear(len(column)))
     from_sunday = bool(re.search("mmwr|cdc", name))
     days: list[int | None] = [None] * len(column)

@@ -48,6 +48,8 @@ class Sheet:
     missing: tuple[str, ...] = ()
     #: Rows that hold no data, such as totals: their numbers, and what each is.
     aside: dict[int, str] = field(default_factory=dict)
+    #: As they were written, the columns whose codes gave way to the words of their heading's key.
+    coded: dict[str, pl.Series] = field(default_factory=dict)
     _cleaned: dict[object, pl.Series] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
@@ -63,7 +65,8 @@ class Sheet:
 
     def filter(self, kept: pl.Series) -> Self:
         cells = {heading: column.filter(kept) for heading, column in self.cells.items()}
-        return replace(self, rows=self.rows.filter(kept), cells=cells)
+        coded = {heading: column.filter(kept) for heading, column in self.coded.items()}
+        return replace(self, rows=self.rows.filter(kept), cells=cells, coded=coded)
 
     def check(self, heading: str, faulty: pl.Series, why: str) -> None:
         """Refuse the file at the first row where `faulty` is true."""

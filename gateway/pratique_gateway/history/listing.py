@@ -20,7 +20,7 @@ _SPLITS = (
 )
 #: Headings that give a role only if what stands under them does.
 JOB_HEADINGS = "position rank rankorrating jobtitle job fonction funktion cargo puesto"
-_VAGUE = f"type category persontype typ categorie categoria kategorie tipo {JOB_HEADINGS}"
+_VAGUE = f"type category persontype typ categorie categoria kategorie tipo pc cp {JOB_HEADINGS}"
 #: The headings under which lists give what the product itself uses, the likeliest first.
 FIELDS = {
     "cabin": "cabin cabinno cabinnumber stateroom stateroomno stateroomnumber room roomno "
@@ -29,13 +29,16 @@ FIELDS = {
     "role": f"role {_SPLITS} rolle rol {_VAGUE}",
     "deck": "deck deckno decknumber",
     "age": "age ageyears ageinyears ageyrs agemonths ageinmonths ageweeks agedays ageindays "
-    "approximateage alter edad agegroup agerange",
+    "agemths ageinmths agemos ageinweeks approximateage alter edad agegroup agerange",
     "birth_date": "birthdate dateofbirth dob born birthday datedenaissance geburtsdatum "
     "fechadenacimiento",
     "sex": "sex gender sexe sexo geschlecht",
     "vaccinated": "vaccinated vaccination vaccine vaccinationstatus fullyvaccinated geimpft "
     "vacunado",
-    "food_handler": "foodhandler foodworker foodemployee isfoodhandler handlesfood foodhandling",
+    "food_handler": "foodhandler foodworker foodemployee isfoodhandler handlesfood foodhandling "
+    "foodhandleryn workswithfood manipuladordealimentos manipuladoralimentos manipulaalimentos "
+    "manipuledesaliments manipulateurdaliments manipulationdaliments lebensmittelkontakt "
+    "umgangmitlebensmitteln alimentarista",
     "name": "name fullname passengername guestname crewname patientname paxname residentname "
     "employeename staffname yourname nom nombre",
     "first_name": "firstname firstnames givenname givennames forename forenames first namefirst "

@@ -36,7 +36,10 @@ _SEEN = "illness symptom symptoms report reported notification visit diagnosis"
 FIELDS = {
     **ID_FIELD,
     "onset": f"{either_way(_ONSET, 'date day datetime')} {_ONSET} onsetdateandtime "
-    f"fellill date day {either_way(_SEEN, 'date')}",
+    "datededebut debutdessymptomes datededebutdessymptomes datedebutsymptomes fechadeinicio "
+    "fechainicio iniciodesintomas fechadeiniciodesintomas fechainiciosintomas symptombeginn "
+    "erkrankungsbeginn krankheitsbeginn erkrankungsdatum iniziosintomi datainiziosintomi "
+    f"fellill date day {either_way(_SEEN, 'date')} fecha datum",
     "onset_time": f"{either_way(_ONSET, 'time hour')} starthour starttime time",
     **classes.FIELDS,
     "imported": "importedcase travel travelrelated travelassociated infectedashore",

@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterable
 import polars as pl
 
 from pratique_gateway.actions.change import Change
+from pratique_gateway.files.code_keys import decoded
 from pratique_gateway.files.headings import Fields, no_column, without_remark
 from pratique_gateway.files.sheet import Sheet
 from pratique_gateway.imports.job import Job
-from pratique_gateway.imports.sections import with_sections
+from pratique_gateway.imports.sections import with_role_answers, with_sections
 from pratique_gateway.store.tables import Table
 
 # Of the progress bar.
@@ -24,9 +25,10 @@ class Rows:
 
     def __init__(self, job: Job, fields: Fields, *required: str) -> None:
         with job.open(fields, *required) as (table, found):
-            self.sheet: Sheet = table.read(lambda share: job.progress(share * _SHARE_FOR_READING))
+            sheet = table.read(lambda share: job.progress(share * _SHARE_FOR_READING))
+        self.sheet: Sheet = decoded(sheet)
         if "role" in fields:
-            self.sheet = with_sections(self.sheet)
+            self.sheet = with_role_answers(with_sections(self.sheet))
         self.job, self.found = job, found
         #: Parsed days by heading, which say the same however the file spelt them.
         self.days: dict[str, pl.Series] = {}

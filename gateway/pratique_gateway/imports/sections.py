@@ -1,19 +1,44 @@
-"""A list in parts, each under a row that says only `Passengers` or `Crew`."""
+"""Lists that tell passengers from crew with no column of roles."""
 
 from dataclasses import replace
 
 import polars as pl
 
+from pratique_gateway.files.headings import without_remark
 from pratique_gateway.files.sheet import Sheet
 from pratique_gateway.files.values import each_distinct
+from pratique_gateway.vocabulary.answers import column_answers
 from pratique_gateway.vocabulary.roles import CREW, PASSENGERS, named_role
 
 SECTION = "passenger or crew"
+_ASKED = dict.fromkeys(["crew", "crewmember"], CREW) | (
+    dict.fromkeys(["passenger", "pax", "guest"], PASSENGERS)
+)
 _TITLE = r"(?i)^\W*([a-z ]{3,20}?)(?: list| manifest)?[\W\d]*$"
 
 
+def role_asked(heading: str) -> str | None:
+    """The role that a yes gives under a heading such as `Crew (Y/N)` or `Is passenger`."""
+    return _ASKED.get(without_remark(heading).removeprefix("is").removesuffix("yn"))
+
+
+def with_role_answers(sheet: Sheet) -> Sheet:
+    """With roles in place of such answers. Where only some are ticked, the rest are the others."""
+    for heading in sheet.cells:
+        if (role := role_asked(heading)) is None:
+            continue
+        column, other = sheet[heading], PASSENGERS if role == CREW else CREW
+        said = column_answers(column.drop_nulls().unique())
+        if said and "2" not in said and said.keys() != {"1"}:  # which may count a party
+            meant = {text: role if yes else other for text, yes in said.items() if yes is not None}
+            roles = column.replace_strict(meant, default=None)
+            roles = roles if other in meant.values() else roles.fill_null(other)
+            return replace(sheet, cells=sheet.cells | {heading: roles})
+    return sheet
+
+
 def with_sections(sheet: Sheet) -> Sheet:
-    """Those rows are set aside, and what they say becomes the column `SECTION`."""
+    """Rows that say only `Passengers` or `Crew` are set aside, and become the column `SECTION`."""
     if len(sheet.cells) < 2 or SECTION in sheet.cells:
         return sheet
     first, second, *rest = sheet.cells.values()

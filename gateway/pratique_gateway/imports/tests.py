@@ -6,11 +6,13 @@ from pratique_gateway.files.headings import either_way, no_column
 from pratique_gateway.history.people import find_by_id
 from pratique_gateway.imports import cells
 from pratique_gateway.imports.findings import corrections, diagnoses, laboratory
+from pratique_gateway.imports.findings.result_columns import is_specimen
 from pratique_gateway.imports.job import Job
 from pratique_gateway.imports.people.details import DETAIL_FIELDS, ID_FIELD, Details
 from pratique_gateway.imports.people.identity import Identities
 from pratique_gateway.imports.rows import NO_DATE, Rows
 from pratique_gateway.store.tables import TESTS
+from pratique_gateway.vocabulary.assays import is_environmental
 from pratique_gateway.vocabulary.results import is_control
 
 _TAKEN = "sample sampling specimen collection collected swab test"
@@ -37,7 +39,7 @@ def import_tests(job: Job) -> None:
     if results is None:
         raise no_column(rows.sheet.name, list(rows.sheet.cells), "result")
     details, identities = Details(rows), Identities(rows)
-    listed = identities.attach(_without_controls(rows, frame))
+    listed = identities.attach(_only_peoples(rows, _without_controls(rows, frame)))
     frame = _usable(rows, listed.join(results, on="row", maintain_order="left_right"))
     key = ["who", *TESTS.key[1:]]
     frame = laboratory.strongest(rows.skip_rivals(frame, key, prefer=result == "positive"), key)
@@ -72,6 +74,19 @@ def _without_controls(rows: Rows, frame: pl.DataFrame) -> pl.DataFrame:
                 if field == "detail":  # elsewhere they may be someone's initials
                     controls |= labels.is_in(["PC", "NC", "PTC"]).fill_null(False)
     return rows.skip(frame, pl.lit(controls), "is a control", is_fault=False)
+
+
+def _only_peoples(rows: Rows, frame: pl.DataFrame) -> pl.DataFrame:
+    """A laboratory's sheet also lists its controls, and samples of water, food and surfaces."""
+    for heading, field in rows.job.report.columns.items():
+        if field == "detail" and is_specimen(heading):
+            specimens = rows.sheet[heading]
+            others = [t for t in cells.distinct(specimens) if is_control(t) or is_environmental(t)]
+            is_other = pl.col("row").is_in(
+                rows.sheet.rows.filter(specimens.is_in(others)).implode()
+            )
+            frame = rows.skip(frame, is_other, "is no person's sample", is_fault=False)
+    return frame
 
 
 def _usable(rows: Rows, frame: pl.DataFrame) -> pl.DataFrame:

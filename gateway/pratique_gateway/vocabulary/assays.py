@@ -5,11 +5,20 @@ from typing import NamedTuple
 
 from pratique_gateway.vocabulary.laboratory_words import cut
 from pratique_gateway.vocabulary.phrases import Phrase, shape
+from pratique_gateway.words import folded
 
 # A heading may say how its cells are filled in.
-_KEY = re.compile(r"\((?:y(?:es)? ?/ ?no?|pos\w* ?/ ?neg\w*|\+ ?/ ?-)\)", re.IGNORECASE)
+_KEY = re.compile(
+    r"\((?:[^()]*=[^()]*|y(?:es)? ?/ ?no?|pos\w* ?/ ?neg\w*|\+ ?/ ?-)\)", re.IGNORECASE
+)
 # Where each is sampled. A nasal swab is no test for norovirus, whatever the ship watches.
 _SITES = {"norovirus": "gut", "covid19": "airway", "influenza": "airway"}
+_ENVIRONMENT = re.compile(
+    r"\b(?:environ\w+|surfaces?|(?:waste|sea|grey|black)?water|sewage|food(?! ?handler)|ice|air"
+    r"|oysters?|handrail|handle|worktop|eau|aliments?|agua|alimentos?|superficies?|ambiental"
+    r"|\w*wasser|lebensmittel\w*|umwelt\w*|umgebung\w*|oberflache\w*)\b"
+)
+_OF_THE_BODY = re.compile(r"stool|fa?ec|vomit|gargle|nasal|throat|selles|heces|stuhl|rachen")
 
 
 class Assay(NamedTuple):
@@ -41,6 +50,11 @@ def kind_of(phrases: list[Phrase]) -> str | None:
 
 def is_culture(phrases: list[Phrase]) -> bool:
     return any(phrase.meaning == "culture" for phrase in phrases)
+
+
+def is_environmental(specimen: str) -> bool:
+    text = folded(specimen)
+    return bool(_ENVIRONMENT.search(text)) and not _OF_THE_BODY.search(text)
 
 
 def read_assay(name: str, own: tuple[str, ...] = ()) -> Assay:

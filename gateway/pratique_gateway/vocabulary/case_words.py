@@ -60,7 +60,7 @@ outcome = Choices(
         "ill": "alive|survived|sick|still ill|ongoing|active|recovering|improving|stable|isolated"
         "|in isolation|isolation|pending|open|none|symptomatic|under treatment|not recovered"
         "|no outcome|no outcome yet|lost to follow-up|siq|sick in quarters|light duty"
-        "|light duties|off duty|confined to cabin|cabin isolation"
+        "|light duties|off duty|confined to cabin|returned to cabin|cabin isolation"
         "|unknown|vivant|malade|vivo|enfermo|lebt|erkrankt",
     },
     padding=f"{_GO_DATA} outcome",

@@ -9,6 +9,7 @@ CREW, PASSENGERS = ROLES = ("crew", "passengers")
 
 _PASSENGER = (
     "passenger passengers pax psgr guest guests traveller traveler tourist customer resident "
+    "client clients cliente croisieriste crucerista "
     "passager passagers passagere passageres gast gaste fahrgast passagier passagiere passagierin "
     "passagiers pasajero pasajera pasajeros huesped passeggero passeggera passeggeri ospite "
     "passageiro passageira passageiros passasjer passagerare matkustaja pasazer пассажир 乗客 乘客"
@@ -19,6 +20,7 @@ _BESIDE = (
     "paying fare revenue non cruise transit in first 1st second 2nd class cabin deck day regular "
     "senior group new repeat returning complimentary embarking disembarking s"
 )
+_CABINS = "suite balcony veranda verandah inside interior outside oceanview ocean view stateroom"
 _CREW = "c crew crewmember staff officer equipage besatzung tripulacion tripulante equipaggio"
 _JOBS = (
     "master captain mate engineer rating cadet bosun seaman sailor deckhand ab oiler electrician "
@@ -27,7 +29,7 @@ _JOBS = (
 )
 _PASSENGER_WORDS = frozenset(_PASSENGER.split())
 _MEAN_PASSENGER = _PASSENGER_WORDS.union(_KIND_OF_PASSENGER.split())
-_OF_PASSENGER = _MEAN_PASSENGER.union(_BESIDE.split())
+_OF_PASSENGER = _MEAN_PASSENGER.union(_BESIDE.split(), _CABINS.split())
 _CREW_WORDS = frozenset(_CREW.split())
 _OF_CREW = _CREW_WORDS.union(_JOBS.split())
 _GROUPS = dict.fromkeys([*_PASSENGER_WORDS, "p"], PASSENGERS) | (
@@ -53,7 +55,9 @@ def role_of(text: str) -> str:
 
 def says_passenger(text: str) -> bool:
     """In so many words, as a cabin's category or an age group would not."""
-    return role_of(text) == PASSENGERS and not _PASSENGER_WORDS.isdisjoint(_words(text))
+    words = _words(text)
+    is_passenger = role_of(text) == PASSENGERS and not _PASSENGER_WORDS.isdisjoint(words)
+    return is_passenger and words[-1] not in _CABINS.split()
 
 
 def sounds_like_a_role(text: str) -> bool:

@@ -8,6 +8,7 @@ import polars as pl
 from pratique_gateway.errors import InputError
 from pratique_gateway.files import values
 from pratique_gateway.files.headings import either_way
+from pratique_gateway.files.periods import YEAR_HEADINGS
 from pratique_gateway.files.sheet import map_option
 from pratique_gateway.imports.findings import diagnoses
 from pratique_gateway.imports.rows import Rows
@@ -19,20 +20,22 @@ RUNNING = {"new": "cumulative"} | {f: f"cumulative_{f}" for f in ("tested", "pos
 FIGURES = (*COUNTED, *RUNNING.values())
 
 FIELDS = {
-    "date": f"{either_way('onset report reporting test', 'date day')} dates day onset",
+    "date": f"{either_way('onset report reporting test', 'date day')} dates day onset "
+    "fecha datum jour",
     "week": f"{either_way('iso epi mmwr cdc year calendar onset report reporting', 'week')} wk "
     "weeks weeknumber weekno weekof weekstart weekstarting weekbeginning weekcommencing "
-    "weekstartdate epidemiologicalweek",
+    "weekstartdate epidemiologicalweek kw kalenderwoche meldewoche semaine semana",
     "week_ending": "weekended weekendingdate weekenddate",
     "month": "yearmonth",
     "days": "",
     "new": "newcases casesnew dailycases dailynewcases cases incidence onsets newonsets newill "
-    "weeklycases numberofcases noofcases casecount ncases confirmed confirmedcases count n i",
+    "weeklycases numberofcases noofcases casecount ncases confirmed confirmedcases "
+    "nouveauxcas cas casosnuevos nuevoscasos casos neuefalle falle count n i",
     "active": "activecases current currentcases inbed confinedtobed prevalence sicklist",
     "tested": "tests newtests testsdone testsperformed numbertested peopletested ntests samples",
     "positive": "pos positives positivetests testspositive newpositives testedpositive npositive",
     "deaths": "newdeaths deathsnew dailydeaths weeklydeaths death died dead deceased fatalities "
-    "numberofdeaths noofdeaths deathcount ndeaths",
+    "numberofdeaths noofdeaths deathcount ndeaths deces fallecidos defunciones muertes todesfalle",
     "cumulative": "cumulativecases casescumulative cumcases runningtotal totalcases casestotal "
     "casestodate totaltodate cumulativetotal",
     "cumulative_tested": "",
@@ -44,7 +47,7 @@ FIELDS = {
 }
 
 _SAYS_RUNNING = re.compile(r"(?i)(?<![a-z])cum(?:ul(?:ative)?)?|running(?:.?total)?|to.?date")
-_SAYS_DAILY = re.compile(r"(?i)new|daily|weekly|today|inciden|onset")
+_SAYS_DAILY = re.compile(r"(?i)new|nouveau|nuevo|neue|daily|weekly|today|inciden|onset")
 _ROLES = {"crew": r"crew(?:.?members?)?|staff", "passengers": r"passengers?|pax|guests?"}
 _GASTROENTERITIS = ("age", "gi", "agecases", "gicases")
 _TOO_VAGUE = ("count", "n", "i")
@@ -91,7 +94,7 @@ def counted_columns(rows: Rows) -> Columns:
             f"The headings left are: {', '.join(rows.unread()[:40]) or 'none'}."
         )
     for heading in rows.unread():
-        is_year = plain(heading) == "year" and "week" in rows.found
+        is_year = plain(heading) in YEAR_HEADINGS and "week" in rows.found
         rows.read_as(heading, "year" if is_year else "not used")
     return dict(columns)
 

@@ -18,9 +18,11 @@ from pratique_gateway.vocabulary.pathogens import GUT_PATHOGENS, PATHOGENS
 
 _CONFIRMATION = "confirmation confirmed labconfirmation labconfirmed laboratoryconfirmation"
 FIELDS = {
-    "ill": "sick isill wasill illyn iscase illyesno malade enfermo krank erkrankt",
+    "ill": "sick isill wasill illyn iscase illyesno casecontrol caseorcontrol "
+    "malade enfermo krank erkrankt",
     "reportable": "reportablecase isreportable reportableyn vspreportable reportableagecase "
-    "agecase meetscasedefinition meetsdefinition casedefinitionmet",
+    "agecase meetscasedefinition meetsdefinition casedefinitionmet meetsagecasedefinition "
+    "meldepflichtig declarable notificable",
     "record_type": "typeofrecord persontype caseorcontact casecontact",
     "classification": "caseclassification caseclass casedefinition casedef epicasedef "
     "finalclassification classificationofcase clasificacion falldefinition klassifikation",
@@ -53,10 +55,11 @@ def claim_columns(rows: Rows) -> None:
         if is_open and _holds_ids(rows.sheet[heading].drop_nulls()):
             rows.take(heading, "id")
     rows.claim("ill", "case illness status casestatus", _says_who_is_ill)
+    statuses = "status casestatus casetype finalstatus"
     rows.claim("ill", "type casetype category", case_words.illness)
-    rows.claim("classification", "case status casestatus casetype", case_words.classification)
+    rows.claim("classification", f"case {statuses}", case_words.classification)
     # One plain class shows what the column is, and its other cells are then asked about.
-    rows.claim("classification", "status casestatus casetype", _is_plain_class, every=False)
+    rows.claim("classification", statuses, _is_plain_class, every=False)
 
 
 def _holds_ids(column: pl.Series) -> bool:

@@ -5,12 +5,12 @@ import polars as pl
 from pratique_gateway.disease.cases import relevant_symptoms
 from pratique_gateway.disease.symptoms import to_bits
 from pratique_gateway.errors import InputError
-from pratique_gateway.files.headings import without_remark
+from pratique_gateway.files.headings import heading_words, without_remark
 from pratique_gateway.imports import cells
 from pratique_gateway.imports.findings import signs
 from pratique_gateway.imports.rows import Rows
 from pratique_gateway.vocabulary.answers import answer
-from pratique_gateway.vocabulary.pathogens import GUT_PATHOGENS, diagnosed
+from pratique_gateway.vocabulary.pathogens import GUT_PATHOGENS, PATHOGENS, diagnosed
 from pratique_gateway.vocabulary.results import read_result
 from pratique_gateway.vocabulary.symptoms import read_symptoms, symptoms_mentioned
 from pratique_gateway.words import plain
@@ -22,7 +22,8 @@ OTHER = "other"
 #: A text that names no disease that is known.
 UNKNOWN = "no known disease"
 
-_DIAGNOSES = "diagnosis dx finaldiagnosis workingdiagnosis diagnostic diagnostico diagnose"
+_DIAGNOSES = {"diagnosis", "dx", "diagnostico", "diagnose"}
+_FOUND = {*_CAUSES.split(), "culture", "isolate", "agent", "germe", "etiology", "aetiology"}
 
 
 def disease_named(rows: Rows, text: str) -> str | None:
@@ -44,8 +45,16 @@ def disease_named(rows: Rows, text: str) -> str | None:
 def claim_diagnoses(rows: Rows) -> None:
     """A sick bay's log lists every complaint, and tells them apart by the diagnosis."""
     for heading in rows.unread():
-        is_diagnosis = without_remark(heading) in _DIAGNOSES.split()
-        if is_diagnosis and "disease" not in rows.found and rows.job.profile.name != "generic":
+        words = {*heading_words(heading)} - {"final", "working", "primary", "main", "clinical"}
+        is_diagnosis = without_remark(heading) in {*_DIAGNOSES, "diagnostic"} or (
+            words and words <= _DIAGNOSES
+        )
+        is_cause = words & _FOUND and any(
+            (diagnosed(text, ()) or set()) & {*PATHOGENS} and not read_result(text)
+            for text in cells.sample(rows.sheet[heading])
+        )
+        is_open = "disease" not in rows.found and rows.job.profile.name != "generic"
+        if (is_diagnosis or is_cause) and is_open:
             rows.take(heading, "disease")
 
 
@@ -55,7 +64,7 @@ def named(rows: Rows) -> pl.Series:
         return rows.text("disease")
     heading, choices = rows.found["disease"], cells.one_of([*rows.job.ship.profiles, OTHER])
     is_open = rows.job.profile.name == "generic"  # which takes any illness
-    if rows.job.report.kind == "cases" and without_remark(heading) in _CAUSES.split():
+    if rows.job.report.kind == "cases" and _FOUND.intersection(heading_words(heading)):
         return _causes(rows, heading, choices)
     read = cells.understood(
         rows, heading, lambda t: disease_named(rows, t) or (UNKNOWN if is_open else None), choices

@@ -26,7 +26,8 @@ EVENTS = {
     "hospitalizationadmittedtohealthfacility",
     "evacuated": f"{either_way('evacuation evacuated medevac', 'date day on')} medevac evacuation",
     "died": f"{either_way('death died deceased persondeath', 'date day on')} death deaths dead "
-    "deceased fatal deces decede datededeces fallecido defuncion verstorben sterbedatum",
+    "deceased fatal deces decede datededeces fallecido defuncion fechadedefuncion "
+    "todesdatum verstorben sterbedatum",
 }
 FIELDS = {
     "outcome": "finaloutcome clinicaloutcome disposition vitalstatus outcomeid",
@@ -39,7 +40,9 @@ day, outcome, onset = pl.col("day"), pl.col("outcome"), pl.col("onset")
 
 
 def claim_columns(rows: Rows) -> None:
-    rows.claim("outcome", "status casestatus condition", _outcomes)
+    rows.claim(
+        "outcome", "status casestatus finalstatus condition evolution evolucion verlauf", _outcomes
+    )
     # One plain ending shows what the column is, and its other cells are then asked about.
     endings = ("recovered", "hospitalised", "died")
     rows.claim("outcome", "status casestatus", lambda t: case_words.outcome(t) in endings, False)

@@ -9,10 +9,16 @@ from pratique_gateway.imports import cells
 from pratique_gateway.imports.rows import Rows
 from pratique_gateway.vocabulary import case_words
 from pratique_gateway.vocabulary.answers import answer
+from pratique_gateway.vocabulary.pathogens import diagnosed
+from pratique_gateway.words import folded
 
 # How the words of a heading begin, by the field that it may be, and what a yes would mean there.
 _EVENTS = {
-    "died": ("death dead died deceas fatal mortal deces deced fallec defunc verstorb", "they died"),
+    "died": (
+        "death dead died deceas fatal mortal dod deces deced fallec defunc muert obito verstorb "
+        "todes sterbe",
+        "they died",
+    ),
     "survived": ("surviv alive", "they lived"),
     "evacuated": ("evac medevac", "they were evacuated"),
     "hospitalised": ("admit admission hospital inpatient icu", "they were admitted to hospital"),
@@ -20,7 +26,7 @@ _EVENTS = {
 }
 _WHO = re.compile(
     r"case|cas|caso|ill|sick|unwell|(?:un|non)?reportable|notifiable|a?symptomatic|definition|criteria"
-    r"|vsp"
+    r"|vsp|included?|counted|eligible|melde\w+|declarable|notificable"
 )
 _STRUCK_OFF = re.compile(r"duplicate|deleted|discarded|excluded?|ruled|noncase")
 _REMARKS = re.compile(r"notes?|comments?|remarks?|commentaires?|bemerkung\w*|observaciones")
@@ -28,6 +34,9 @@ _REMARKS = re.compile(r"notes?|comments?|remarks?|commentaires?|bemerkung\w*|obs
 DOUBTS_RESULT = r"false[- ](?:pos|neg)|contaminat|mislabel|wrong patient|in error|disregard|invalid"
 _DOUBTS_CASE = r"not an? (?:\w+ )?case|non-?case|not reportable|in error"
 _TELLS_OF_DEATH = r"(?:died|deceased|passed away|found dead|rip)\b"
+_NO_CASE = re.compile(
+    r"not an? case|non-? ?case|ruled out|discarded|not reportable|non-? ?cas|descartado|kein fall"
+)
 _CLASS = re.compile(r"classif\w*|clasif\w*|klassif\w*|casestatus|casetype")
 # With one of these, it is about someone else or some other time.
 _ASIDE = re.compile(
@@ -77,6 +86,15 @@ def _is_export(rows: Rows) -> bool:
     return list(rows.sheet.cells)[: len(_EXPORTED)] == _EXPORTED
 
 
+def _tells_diseases_apart(rows: Rows, words: list[str], texts: list[str]) -> bool:
+    """Some cells name the watched disease, and others do not."""
+    if any(map(_REMARKS.fullmatch, words)) or rows.job.options.case_if:
+        return False
+    own = rows.job.profile.name
+    is_watched = {diagnosed(text, (own,)) == {own} for text in texts}
+    return is_watched == {True, False} and not rows.found.keys() & {"ill", "reportable"}
+
+
 def _advice(rows: Rows, heading: str, words: list[str]) -> str | None:
     if not (texts := cells.sample(rows.sheet[heading])):
         return None
@@ -118,8 +136,11 @@ def _advice(rows: Rows, heading: str, words: list[str]) -> str | None:
     is_class = any(map(_CLASS.fullmatch, words)) or (
         {"suspected", "probable"} & classes and None not in classes
     )
+    is_class = is_class or any(map(_NO_CASE.fullmatch, map(folded, texts)))
     if (is_class or ("case" in words and classes - {None})) and "classification" not in rows.found:
         return f"If it gives each case's class, give {mapped('classification')}."
+    if "disease" not in rows.found and _tells_diseases_apart(rows, words, texts):
+        return f"If it says what each row is about, give {mapped('disease')}."
     if any(map(case_words.outcome, texts)) and "outcome" not in rows.found:
         ends = set(map(case_words.outcome, cells.distinct(rows.sheet[heading])[:_FEW]))
         if "died" in ends and "died" not in rows.found:

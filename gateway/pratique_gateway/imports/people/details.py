@@ -7,9 +7,11 @@ import polars as pl
 
 from pratique_gateway.actions.change import Change
 from pratique_gateway.files import values
+from pratique_gateway.files.sheet import map_option
 from pratique_gateway.history import ages
 from pratique_gateway.history.listing import (
     FIELDS,
+    NAME_FIELDS,
     YES_OR_NO_FIELDS,
     age_in_years,
     distinct,
@@ -24,9 +26,11 @@ from pratique_gateway.imports.people.ids import ID_HEADINGS, claim_people
 from pratique_gateway.imports.people.roles import Roles
 from pratique_gateway.imports.people.versions import Revision
 from pratique_gateway.imports.rows import Rows
+from pratique_gateway.imports.sections import role_asked
 from pratique_gateway.store.tables import DETAILS, ROLE_VALUES
 from pratique_gateway.views.paperwork.exports import DETAIL_PREFIX
 from pratique_gateway.vocabulary.answers import is_not_known
+from pratique_gateway.vocabulary.roles import CREW, PASSENGERS, says_passenger
 from pratique_gateway.words import plain
 
 ID_FIELD = {"id": ID_HEADINGS}
@@ -38,11 +42,21 @@ _ANSWERS = {True: "yes", False: "no", None: "not known"}
 person = pl.col("person")
 
 
+def _claim_columns(rows: Rows) -> None:
+    for heading in filter(role_asked, rows.unread()):
+        if set(cells.sample(rows.sheet[heading])) in ({CREW}, {PASSENGERS}, {CREW, PASSENGERS}):
+            rows.take(heading, "role")
+    if "age" in rows.found:
+        spelt = {w for unit, others in ages.UNITS.items() for w in (unit, *others.split()) if w[1:]}
+        rows.claim("age_unit", "unit units", lambda text: plain(text) in spelt)
+
+
 class Details:
     """Make it once every other column has been claimed."""
 
     def __init__(self, rows: Rows) -> None:
         self._rows = rows
+        _claim_columns(rows)
         if not corrections.was_guessed(rows):
             claim_people(rows)
         self._on_record = People.of(Records.current(rows.job.ship)).listing(None)
@@ -53,6 +67,17 @@ class Details:
             self._read(name, heading)
         if self._roles.blank:
             self._columns[self._roles.names[0]] = self._roles.filled()
+        if rows.job.report.kind == "roster" and not self._roles.names:
+            self._offer_roles()
+
+    def _offer_roles(self) -> None:
+        for heading in self._headings.values():
+            texts = cells.sample(self._rows.sheet[heading])
+            if field_of(heading) not in NAME_FIELDS and any(map(says_passenger, texts)):
+                self._rows.job.report.notes.append(
+                    f"No column gives the role. If {heading!r} does, import it again with "
+                    f"{map_option('role', heading)}."
+                )
 
     def _names(self) -> dict[str, str]:
         """Each column's heading, by what to keep it as: the spelling on record, if there is one."""
@@ -60,7 +85,7 @@ class Details:
         mapped = {plain(field) for field in options.map}
         fields = {h: field for field, h in rows.found.items() if field in FIELDS}
         own = {h: field for h, field in fields.items() if plain(field) in mapped}
-        own |= {h: "name" for h, field in fields.items() if field == "name" and not field_of(h)}
+        own |= {h: f for h, f in fields.items() if f in ("name", "role") and not field_of(h)}
         read, only_details = rows.job.report.columns, set(map(plain, options.detail))
         for heading in rows.sheet.cells:
             if plain(heading) in only_details and field_of(heading):
