@@ -35,8 +35,12 @@ def raise_due_alerts(ship: Ship, now: int) -> None:
         if (alert.voyage in crossed or alert.voyage not in ended)
         and alert.line not in crossed.get(alert.voyage or 0, {})
     ]
-    raised = {alert.line for alert in standing if alert.voyage == voyage.started_by}
-    new = {line: text for line, text in crossed[voyage.started_by].items() if line not in raised}
+    raised = {a.line: a.text for a in standing if a.voyage == voyage.started_by and a not in wrong}
+    new: dict[str, str] = {}
+    for line, text in crossed[voyage.started_by].items():
+        # A second alert with its figures withheld would tell that both roles have someone ill.
+        if line not in raised and text not in (*raised.values(), *new.values()):
+            new[line] = text
     if not (wrong or new):
         return
     with writing(ship.db):

@@ -98,8 +98,11 @@ def _biases(counts: Counts, people: pl.DataFrame) -> list[str]:
     if people.is_empty() or not counts.is_listed:
         return []
     said, history = [], counts.history
+    logged = imported_contacts.days(counts.ship.db)
+    has_log = any(0 <= counts.day - last < WEEK for last in logged)
+    unseen = "have no contact on record" if has_log else "wear no working badge"
     for seen, lacking in (
-        (pl.col("covered") > 0, "wear no working badge"),
+        (pl.col("covered") > 0, unseen),
         (pl.col("tested"), "have not been tested on this voyage"),
     ):
         usual = people.select(seen.mean()).item()

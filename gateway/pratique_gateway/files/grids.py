@@ -123,6 +123,13 @@ def _workbook(file: BinaryIO, name: str, fit: Callable[[Rows], int], sheet: str 
     if not tops:
         raise InputError(f"{name} is empty.")
     title = max(tops, key=lambda title: fit(tops[title]))
+    headings = max(tops[title], key=lambda row: fit([row]))
+    alike = [t for t, top in tops.items() if fit([headings]) and headings in top[:-1]]
+    if len(alike) > 1:
+        raise InputError(
+            f"{name} has sheets with the same headings: {', '.join(map(repr, alike))}. Import each "
+            "that you want, with --sheet NAME."
+        )
     others = ", ".join(repr(other) for other in tops if other != title)
     notes = [f"Read the sheet {title!r}, not {others}: --sheet chooses."] * bool(others)
     return Grid(name, tops[title], sheets[title], notes)

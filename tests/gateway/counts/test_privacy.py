@@ -163,6 +163,13 @@ def test_a_line_that_a_crew_of_four_crosses_reaches_the_bridge_without_figures(t
     assert "1 of 4 crew" in office.json("declaration")["diseases"][0]["alerts"][0]
 
 
+def test_a_second_alert_does_not_tell_that_one_of_two_passengers_is_ill(tmp_path):
+    office = ship_of(tmp_path, crew("c", 20, "crew") + crew("p", 2, "passenger"), ["c0"])
+    before = seen_from_the_bridge(office)[0]["alerts"]
+    office.run("record case p0")
+    assert seen_from_the_bridge(office)[0]["alerts"] == before != []
+
+
 def test_a_small_centre_that_is_short_shows_as_short_but_not_by_how_many(tmp_path):
     office = ship_of(tmp_path, crew("d", 20, centre="Deck") + crew("m", 3, centre="Medical"))
     office.run("record case m0 m1")

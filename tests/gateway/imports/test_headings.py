@@ -1,8 +1,10 @@
 """What a heading says about its column is followed, and a telling column is never passed over."""
 
+import io
 import json
 
 import pytest
+import xlsxwriter
 
 from pratique_gateway.files.code_keys import key_in
 
@@ -170,6 +172,25 @@ def test_onsets_in_other_languages(clerk, heading):
 def test_counts_in_other_languages(clerk, text):
     assert {"new", "deaths"} < {*clerk.load("counts", text)["columns"].values()}
     assert clerk.figures()["total_cases"] == 5
+
+
+def test_a_case_lists_temperatures_give_fever(clerk):
+    clerk.load("cases", f"id,onset,vomiting,Temp / A,{DAY},y,38.6 / B,{DAY},y,98.6 / C,{DAY},y,")
+    assert ["fever" in line for line in clerk.lines("cases")] == [True, False, False]
+
+
+def test_no_sheet_of_a_roster_is_left_out_unasked(clerk):
+    content = io.BytesIO()
+    with xlsxwriter.Workbook(content) as book:
+        for title, ids in {"Deck 1": "AB", "Deck 2": "C", "Template": ""}.items():
+            sheet = book.add_worksheet(title)
+            for number, row in enumerate([("id", "cabin"), *((who, title) for who in ids)]):
+                sheet.write_row(number, 0, row)
+    path = clerk.file(content.getvalue(), "roster.xlsx")
+    assert "headings: 'Deck 1', 'Deck 2'. Import each" in clerk.refusal(f"import roster {path}")
+    for title in ("Deck 1", "Deck 2"):
+        clerk.load("roster", path, f"--sheet '{title}'")
+    assert clerk.figures()["population"] == 3
 
 
 def test_a_day_of_leaving_is_not_offered_as_the_onset(clerk):

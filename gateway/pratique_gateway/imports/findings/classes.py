@@ -4,14 +4,11 @@ import polars as pl
 
 from pratique_gateway.disease.cases import meets_definition
 from pratique_gateway.disease.profile import CLASSIFICATIONS
-from pratique_gateway.disease.symptoms import BITS
 from pratique_gateway.errors import InputError
 from pratique_gateway.files.conditions import rows_where
 from pratique_gateway.files.headings import either_way, without_remark
 from pratique_gateway.imports import cells
-from pratique_gateway.imports.findings import signs
 from pratique_gateway.imports.rows import Rows
-from pratique_gateway.views.paperwork.exports import TEMPERATURE_HEADINGS
 from pratique_gateway.vocabulary import case_words
 from pratique_gateway.vocabulary.answers import answer
 from pratique_gateway.vocabulary.pathogens import GUT_PATHOGENS, PATHOGENS
@@ -180,10 +177,6 @@ def _is_visit(rows: Rows, frame: pl.DataFrame, is_proven: pl.Expr) -> pl.Expr:
     falls_short = pl.lit(False)
     if frame["is_counted"].any():
         bits = pl.col("symptoms").fill_null(0)
-        for heading in rows.unread():
-            if without_remark(heading) in TEMPERATURE_HEADINGS.split():
-                is_fever = signs.is_fever(rows, signs.as_temperatures(rows.sheet[heading]))
-                bits |= pl.lit(is_fever.fill_null(False).cast(pl.Int64) * BITS["fever"])
         meets = pl.any_horizontal(
             (pl.col("disease") == name) & meets_definition(profile, bits)
             for name, profile in rows.job.ship.profiles.items()

@@ -11,6 +11,7 @@ from pratique_gateway.files import values
 from pratique_gateway.files.headings import without_remark
 from pratique_gateway.imports import cells
 from pratique_gateway.imports.rows import Rows
+from pratique_gateway.views.paperwork.exports import TEMPERATURE_HEADINGS
 from pratique_gateway.vocabulary import case_words
 from pratique_gateway.vocabulary.answers import answer
 from pratique_gateway.vocabulary.symptoms import (
@@ -80,7 +81,9 @@ def read_signs(rows: Rows) -> pl.DataFrame:
 def of_cases(rows: Rows) -> pl.DataFrame:
     """As `read_signs`. A listed case is one whatever its symptoms, so none of them stops it."""
     frame = read_signs(rows)
-    fever = pl.when(is_fever(rows, frame["centidegrees"])).then(BITS["fever"])
+    taken = [h for h in rows.unread() if without_remark(h) in TEMPERATURE_HEADINGS.split()]
+    degrees = pl.max_horizontal("centidegrees", *(as_temperatures(rows.sheet[h]) for h in taken))
+    fever = pl.when(is_fever(rows, frame.select(degrees).to_series())).then(BITS["fever"])
     unread = {text: _leading_symptoms(text) for text in cells.distinct(frame["unread"])}
     if unread:
         first = next(iter(unread))
