@@ -51,6 +51,7 @@ FIELDS = {
     "listed_by": "",
     **DETAIL_FIELDS,
 }
+_ANY_DATE = ("date", "day", "fecha", "datum")
 _FEW_PEOPLE = 5  # who may well all be ill
 _HEAD_COUNTS = {"cases", "newcases", "count", "incidence", "inbed", "active", "new"}
 
@@ -65,6 +66,7 @@ def import_cases(job: Job) -> None:
     named, frame = diagnoses.named(rows), signs.of_cases(rows)
     results = laboratory.results(rows, named)
     named = diagnoses.by_results(rows, named, results)
+    _check_is_no_lab_sheet(rows, results)
     _check_kind_of_file(rows)
     rows.learn_dates("onset", "test_date", "confirmed", "outcome_date", *outcomes.EVENTS)
     frame = frame.with_columns(
@@ -102,6 +104,21 @@ def import_cases(job: Job) -> None:
             rows.write(change, TESTS, tests, is_main=False)
         write_populations(job, change, job.options.population)
         rows.tally(frame)
+
+
+def _check_is_no_lab_sheet(rows: Rows, results: pl.DataFrame | None) -> None:
+    """Taken for a case list, it would make suspected cases of those who tested negative."""
+    options, fields = rows.job.options, {*rows.job.report.columns.values()}
+    if results is None or "negative" not in results["result"] or options.case_if:
+        return
+    is_dated = "test_date" in rows.found or "onset" in rows.found
+    has_onset = "onset" in options.map or plain(rows.found.get("onset", "date")) not in _ANY_DATE
+    tells_of_illness = fields & {*classes.SAY_WHO, "outcome", "symptoms", "symptom", "episodes"}
+    if is_dated and not (has_onset or tells_of_illness):
+        raise InputError(
+            f"{rows.sheet.name} has results but no onsets or symptoms, so it seems to be a lab "
+            "sheet. Use: pratique import tests. If all of them are ill, give --case-if all."
+        )
 
 
 def _check_kind_of_file(rows: Rows) -> None:

@@ -6,7 +6,7 @@ from pratique_gateway.actions.change import Change
 from pratique_gateway.actions.crew import end_stays
 from pratique_gateway.clock import to_date, to_day
 from pratique_gateway.files import values
-from pratique_gateway.files.headings import either_way, no_column
+from pratique_gateway.files.headings import either_way, heading_words, no_column
 from pratique_gateway.history.history import History
 from pratique_gateway.history.people import People
 from pratique_gateway.history.records import Records
@@ -44,6 +44,13 @@ def import_roster(job: Job) -> None:
     rows = Rows(job, FIELDS)
     if not rows.found:
         raise no_column(rows.sheet.name, list(rows.sheet.cells), "id")
+    for heading in rows.unread():
+        if "onset" in heading_words(heading) and not rows.sheet[heading].has_nulls():
+            job.report.notes.append(
+                f"Every row has an onset under {heading!r}, but a roster is everyone aboard and "
+                "makes no case. If this is a sick list, undo it and use: pratique import cases."
+            )
+            break
     rows.learn_dates("embarked", "disembarked", "details_from")
     frame = rows.frame(
         embarked=rows.moments("embarked", may_be_ahead=True)["day"],

@@ -102,7 +102,7 @@ def test_the_gastroenteritis_log_has_a_line_for_each_case(busy, new_clerk):
     (line,) = csv.DictReader(busy.run("export gi-log").splitlines())
     assert {name: value for name, value in line.items() if value} == {
         "id": "C", "role": "crew", "cabin": "A2", "onset": "2026-03-02", "onset_time": "23:30",
-        "classification": "probable", "symptoms": "vomiting", "temperature": "38.4",
+        "classification": "probable", "symptoms": "fever; vomiting", "temperature": "38.4",
         "isolated": "2026-03-03 08:00", "released": "2026-03-05 00:00",
     }  # fmt: skip
     assert "norovirus" in new_clerk("other").refusal("export gi-log")

@@ -193,6 +193,18 @@ def test_no_sheet_of_a_roster_is_left_out_unasked(clerk):
     assert clerk.figures()["population"] == 3
 
 
+@pytest.mark.parametrize("date", ["date", "sample date"])
+def test_a_lab_sheet_makes_no_cases_of_those_who_tested_negative(clerk, date):
+    text = f"id,{date},result / A,{DAY},negative / B,{DAY},positive"
+    assert "pratique import tests" in clerk.refuses("cases", text)
+    assert clerk.load("cases", text, "--case-if all")["added"] == 2
+
+
+def test_a_sick_list_is_told_from_a_roster(clerk):
+    assert clerk.load("roster", f"id,onset / A,{DAY} / B,")["notes"] == []
+    assert "import cases" in clerk.load("roster", f"id,onset / A,{DAY}")["notes"][0]
+
+
 def test_a_day_of_leaving_is_not_offered_as_the_onset(clerk):
     text = "id,onset day,disembarkation / A,1,2026-03-09 / B,2,2026-03-09"
     message = clerk.refuses("cases", text)
