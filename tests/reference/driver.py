@@ -35,7 +35,7 @@ class Product(ExitStack):
         for module in ("options", "start.ship"):
             self.enter_context(patch(f"pratique_tools.cli.{module}.system_time", lambda: self.now))
         # The estimate takes seconds, and no counted figure rests on it.
-        estimates = "pratique_gateway.counts.stored_estimate.current_estimates"
+        estimates = "pratique_gateway.estimates.current.current_estimates"
         self.enter_context(patch(estimates, return_value=(None, None)))
         self._folder.mkdir()
         self.run("init . --name ship --utc-offset 0" + "".join(f" --disease {d}" for d in diseases))
