@@ -1,7 +1,8 @@
 """What a cruise ship's commands and views cost in its 52nd week, against its first.
 
 Both ships have the same last week: 1,200 crew, and 3,000 passengers who are new each week. The
-older one has had 51 weeks like it before. Each figure is the least of three runs.
+older one has had 51 weeks like it before. They take turns, so that a machine whose speed drifts
+treats them alike, and each figure is the least of five runs.
 """
 
 import json
@@ -10,6 +11,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from datetime import date
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -27,19 +29,22 @@ from pratique_gateway.views.sick_bay import lists
 from pratique_tools.bench.commands import run_command
 from pratique_tools.bench.result import Result
 
-_WEEK, _DAYS_OUT, _RUNS, _ALLOWED = 7, 5, 3, 1.5
+_WEEK, _DAYS_OUT, _RUNS, _ALLOWED = 7, 5, 5, 1.5
 _CASES_A_WEEK, _TESTS_A_WEEK = 20, 60
 _SAME = ("population", "total_cases", "active_cases", "new_cases", "by_role")
 _BENCH = Actor("bench")
+
+#: CPU-seconds, and a command's megabytes.
+Cost = tuple[float, float]
+View = Callable[[Ship, int], object]
 
 
 def run(weeks: int = 52, crew: int = 1200, passengers: int = 3000) -> list[Result]:
     with tempfile.TemporaryDirectory() as name:
         folder, start = Path(name), int(time.time()) // DAY_S - _DAYS_OUT
-        young, old = (
-            _costs(sail(folder / f"ship{age}", age, start, crew, passengers), crew, passengers)
-            for age in (1, weeks)
-        )
+        ships = [sail(folder / f"ship{age}", age, start, crew, passengers) for age in (1, weeks)]
+        _week(-1, date.min, crew, passengers)["roster"].write_csv(folder / "next.csv")
+        young, old = _least_costs(ships)
     worst = [
         max(young, key=lambda what: old[what][n] / young[what][n] if young[what][n] else 0)
         for n in (0, 1)
@@ -97,10 +102,9 @@ def _week(ago: int, start: date, crew: int, passengers: int) -> dict[Kind, pl.Da
     return {"roster": roster, "cases": some(_CASES_A_WEEK, "onset"), "tests": tests}
 
 
-def _costs(folder: Path, crew: int, passengers: int) -> dict[str, tuple[float, float]]:
-    """By command or view: its CPU-seconds, and a command's megabytes."""
-    files = folder.parent
-    _week(-1, date.min, crew, passengers)["roster"].write_csv(files / "next.csv")
+def _least_costs(ships: list[Path]) -> list[dict[str, Cost]]:
+    """For each ship, by command or view."""
+    files = ships[0].parent
     commands: dict[str, list[object]] = {
         "status": ["status", "--json"],
         "rank": ["rank"],
@@ -111,32 +115,35 @@ def _costs(folder: Path, crew: int, passengers: int) -> dict[str, tuple[float, f
         "import cases": ["import", "cases", files / "cases.csv"],
         "import roster": ["import", "roster", files / "next.csv", "--disembark-absent"],
     }
-    costs: dict[str, tuple[float, float]] = {}
-    for what, arguments in commands.items():
-        runs = []
-        for _ in range(_RUNS):
-            copy = shutil.copytree(folder, files / "copy")
-            runs.append(run_command(*arguments, "--ship", copy))
-            shutil.rmtree(copy)
-        costs[what] = min(r.cpu_seconds for r in runs), min(r.megabytes for r in runs)
-        if what == "status":
-            _check(files / "answers.json", json.loads(runs[0].printed))
-    views: dict[str, Callable[[Ship, int], object]] = {
+    views: dict[str, View] = {
         "Situation": lambda ship, now: situation.situation(ship, None, now),
         "Today": lambda ship, now: lists.today(ship, ship.profile(None), now, 1),
         "People": lambda ship, now: lists.people(ship, ship.profile(None), now, "c1", 1),
     }
-    for title, view in views.items():
-        costs[f"the page's {title}"] = min(_view_seconds(folder, view) for _ in range(_RUNS)), 0
-    return costs
+    jobs = {what: partial(_command_cost, arguments) for what, arguments in commands.items()}
+    jobs |= {f"the page's {title}": partial(_view_cost, view) for title, view in views.items()}
+    least = {
+        what: np.min([[job(ship) for ship in ships] for _ in range(_RUNS)], axis=0).tolist()
+        for what, job in jobs.items()
+    }
+    return [{what: costs[n] for what, costs in least.items()} for n in range(len(ships))]
 
 
-def _view_seconds(folder: Path, view: Callable[[Ship, int], object]) -> float:
+def _command_cost(arguments: list[object], folder: Path) -> Cost:
+    copy = shutil.copytree(folder, folder.parent / "copy")
+    ran = run_command(*arguments, "--ship", copy)
+    shutil.rmtree(copy)
+    if arguments[0] == "status":
+        _check(folder.parent / "answers.json", json.loads(ran.printed))
+    return ran.cpu_seconds, ran.megabytes
+
+
+def _view_cost(view: View, folder: Path) -> Cost:
     """From opening the ship, so that nothing is remembered."""
     began = time.process_time()
     with Ship(folder) as ship:
         view(ship, int(time.time()))
-    return time.process_time() - began
+    return time.process_time() - began, 0
 
 
 def _check(kept: Path, status: dict[str, object]) -> None:
