@@ -56,6 +56,7 @@ _MEANINGS = {
     for place, name in enumerate(names.split())
 }
 _SOMEONE_ELSES = re.compile(r"kin\b|contact|emergency|mate\b|partner|parent|guardian|spouse")
+_DOSES = re.compile(r"(?:[1-8]|one|two|three)(?:ormore)?doses?")
 _STATES = dict.fromkeys(["foodhandler", "vaccinated", "fullyvaccinated", "boosted"], True) | (
     dict.fromkeys(["nonfoodhandler", "notfoodhandler", "unvaccinated", "notvaccinated"], False)
 )
@@ -90,7 +91,7 @@ def field_answers(column: pl.Series) -> dict[str, bool | None]:
     return {
         text: next(
             (found[text] for other in ("n", "1") if (found := column_answers([text, other]))),
-            _STATES.get(plain(text)),
+            True if _DOSES.fullmatch(plain(text)) else _STATES.get(plain(text)),
         )
         for text in texts
     }

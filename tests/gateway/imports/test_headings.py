@@ -205,6 +205,12 @@ def test_a_sick_list_is_told_from_a_roster(clerk):
     assert "import cases" in clerk.load("roster", f"id,onset / A,{DAY}")["notes"][0]
 
 
+def test_any_dose_in_a_key_is_a_vaccination(clerk):
+    heading = "Vaccinated (0=no, 1=one dose, 2=2+ doses)"
+    report = clerk.load("roster", f"id;{heading} / A;0 / B;1 / C;2")
+    assert report["values"][heading] == {"one dose": "yes", "2+ doses": "yes"}
+
+
 def test_a_day_of_leaving_is_not_offered_as_the_onset(clerk):
     text = "id,onset day,disembarkation / A,1,2026-03-09 / B,2,2026-03-09"
     message = clerk.refuses("cases", text)
