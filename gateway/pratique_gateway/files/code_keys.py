@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from unicodedata import normalize
 
 from pratique_gateway.files.sheet import Sheet
 
@@ -14,7 +15,7 @@ _CODE_LAST = re.compile(rf"([^\W\d][^=,;/|]*?)\s*=\s*({_CODE})(?!\w)")
 
 def key_in(heading: str) -> dict[str, str]:
     """What each code means. Empty unless the heading explains at least two."""
-    if not (remark := _REMARK.search(heading)):
+    if not (remark := _REMARK.search(normalize("NFKC", heading))):
         return {}
     before, *parts = _CODE_FIRST.split(remark[1])
     pairs = list(zip(parts[::2], parts[1::2], strict=True))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from unicodedata import normalize
 
 from pratique_gateway.errors import InputError
 from pratique_gateway.words import choose, folded, plain
@@ -19,7 +20,7 @@ def either_way(subjects: str, nouns: str) -> str:
 def without_remark(heading: str) -> str:
     """`Temperature (°C)` is `temperature`, and so is SORMAS's `symptoms.temperature`."""
     remark = r"\s*[(\[].*[)\]]|^(?:person|symptoms)\.(?=[a-z])"
-    return _spelling(re.sub(remark, "", heading) or heading)
+    return _spelling(re.sub(remark, "", normalize("NFKC", heading)) or heading)
 
 
 def _spelling(heading: str) -> str:

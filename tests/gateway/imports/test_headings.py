@@ -211,6 +211,11 @@ def test_any_dose_in_a_key_is_a_vaccination(clerk):
     assert report["values"][heading] == {"one dose": "yes", "2+ doses": "yes"}
 
 
+def test_wide_brackets_are_brackets(clerk):
+    clerk.load("cases", "id;Ill \uff081=no, 2=yes\uff09 / A;2 / B;1")
+    assert list(classes(clerk)) == ["A"]
+
+
 def test_a_day_of_leaving_is_not_offered_as_the_onset(clerk):
     text = "id,onset day,disembarkation / A,1,2026-03-09 / B,2,2026-03-09"
     message = clerk.refuses("cases", text)
