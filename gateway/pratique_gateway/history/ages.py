@@ -17,14 +17,14 @@ UNITS = {
     "days": "day d jour jours dia dias tag tage",
 }
 IN_A_YEAR = {"years": 1.0, "months": 12.0, "weeks": 365.25 / 7, "days": 365.25}
-_UNIT = {word: unit for unit, others in UNITS.items() for word in (unit, *others.split())}
+UNIT_OF = {word: unit for unit, others in UNITS.items() for word in (unit, *others.split())}
 _BANDS = {
     0: "0-4", 5: "5-17", 18: "18-29", 30: "30-39", 40: "40-49", 50: "50-59", 60: "60-69",
     70: "70-79", 80: "80+",
 }  # fmt: skip
 _OLDEST = 125
 _JUST = 1e-6  # of a year
-_AMOUNT = rf"(\d{{1,5}}(?:[.,]\d+)?) ?({'|'.join(sorted(_UNIT, key=len, reverse=True))})?"
+_AMOUNT = rf"(\d{{1,5}}(?:[.,]\d+)?) ?({'|'.join(sorted(UNIT_OF, key=len, reverse=True))})?"
 _PADDING = re.compile(r"\b(?:old|aged?|about|approx|of)\b|~|(?<!\d)\.")
 _UNDER = re.compile(rf"(?:(<=|≤|up to)|<|under|less than|below) ?{_AMOUNT}")
 _OVER = re.compile(
@@ -53,14 +53,14 @@ class Age(NamedTuple):
 
 def unit_in(heading: str) -> str:
     words = re.findall(r"[a-z]{2,}", folded(heading).replace("agein", "").replace("age", " ", 1))
-    return next((_UNIT[word] for word in words if word in _UNIT), "years")
+    return next((UNIT_OF[word] for word in words if word in UNIT_OF), "years")
 
 
 def read_age(text: str, unit: str = "years") -> Age | None:
     """Such as `40`, `18 months`, `2y 6m`, `90+`, `<1` or `20-29`. Bare numbers are in `unit`."""
 
     def years(number: str, word: str | None) -> float:
-        return float(number.replace(",", ".")) / IN_A_YEAR[_UNIT[word] if word else unit]
+        return float(number.replace(",", ".")) / IN_A_YEAR[UNIT_OF[word] if word else unit]
 
     text = " ".join(_PADDING.sub(" ", folded(text).replace("y/o", "y").replace("y.o", "y")).split())
     if found := _SUM.fullmatch(text):

@@ -19,11 +19,13 @@ _SEX_OF_TITLE = {
 }
 _PLACEHOLDERS = {"anon", "anonymous", "redacted", "withheld", "tba", "tbc"}
 _GENERATIONS = {"jr", "sr", "jnr", "snr", "junior", "senior", "ii", "iii"}
-# Unicode takes no accent off these letters. An apostrophe joins what it stands between.
-_LETTERS = str.maketrans(
+#: Unicode takes no accent off these letters.
+STROKED = str.maketrans(
     {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "\u0131": "i", "æ": "ae", "œ": "oe", "þ": "th"}
-    | dict.fromkeys("'`\u2018\u2019\u02bc\u02bb", "")
 )
+#: Each joins what it stands between.
+APOSTROPHES = "'`\u00b4\u2018\u2019\u02bb\u02bc"
+_LETTERS = STROKED | dict.fromkeys(map(ord, APOSTROPHES), "")
 # Mueller is Müller, but Joe is not Jo, and Michael is not Michal.
 _UMLAUT = re.compile(r"(?<=[aou])e(?=[a-z])(?!l\b)")
 _WORD = re.compile(r"[^\W_]+")

@@ -44,18 +44,26 @@ def disease_named(rows: Rows, text: str) -> str | None:
 
 def claim_diagnoses(rows: Rows) -> None:
     """A sick bay's log lists every complaint, and tells them apart by the diagnosis."""
+    if "disease" in rows.found or rows.job.profile.name == "generic":
+        return
     for heading in rows.unread():
-        words = {*heading_words(heading)} - {"final", "working", "primary", "main", "clinical"}
-        is_diagnosis = without_remark(heading) in {*_DIAGNOSES, "diagnostic"} or (
-            words and words <= _DIAGNOSES
-        )
-        is_cause = words & _FOUND and any(
-            (diagnosed(text, ()) or set()) & {*PATHOGENS} and not read_result(text)
-            for text in cells.sample(rows.sheet[heading])
-        )
-        is_open = "disease" not in rows.found and rows.job.profile.name != "generic"
-        if (is_diagnosis or is_cause) and is_open:
+        if _is_diagnosis(heading) or _names_causes(rows, heading):
             rows.take(heading, "disease")
+            return
+
+
+def _is_diagnosis(heading: str) -> bool:
+    words = {*heading_words(heading)} - {"final", "working", "primary", "main", "clinical"}
+    is_plain = without_remark(heading) in {*_DIAGNOSES, "diagnostic"}
+    return is_plain or (bool(words) and words <= _DIAGNOSES)
+
+
+def _names_causes(rows: Rows, heading: str) -> bool:
+    """A cell that reads as a result is left to the laboratory's columns."""
+    return not _FOUND.isdisjoint(heading_words(heading)) and any(
+        (diagnosed(text, ()) or set()) & {*PATHOGENS} and not read_result(text)
+        for text in cells.sample(rows.sheet[heading])
+    )
 
 
 def named(rows: Rows) -> pl.Series:

@@ -47,7 +47,7 @@ def _claim_columns(rows: Rows) -> None:
         if set(cells.sample(rows.sheet[heading])) in ({CREW}, {PASSENGERS}, {CREW, PASSENGERS}):
             rows.take(heading, "role")
     if "age" in rows.found:
-        spelt = {w for unit, others in ages.UNITS.items() for w in (unit, *others.split()) if w[1:]}
+        spelt = {word for word in ages.UNIT_OF if len(word) > 1}  # a ward may be called A or D
         rows.claim("age_unit", "unit units", lambda text: plain(text) in spelt)
 
 

@@ -8,12 +8,13 @@ from functools import cache
 
 from pratique_gateway.store import personal_data
 from pratique_gateway.store.database import Database
+from pratique_gateway.vocabulary.names import APOSTROPHES, STROKED
 from pratique_gateway.words import plain
 
 #: Its words, folded. Lists differ in their order.
 Name = frozenset[str]
 
-APOSTROPHE = re.compile("['`\u00b4\u2018\u2019\u02bb\u02bc]")
+APOSTROPHE = re.compile(f"[{APOSTROPHES}]")
 #: Chinese and Japanese put no space around a name.
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 _LETTERS = rf"(?:[^\W_{UNSPACED}]|[\u0300-\u036f])+"
@@ -27,10 +28,6 @@ _NAME_HEADING = re.compile(
     rf"(?:{_WHOSE})?(?:(?:{_WHICH}|f|l|and)*names?(?:{_WHICH})*)+(?:of{_WHOSE})?\d?|first|last"
     "|(?:pre)?noms?|nomdefamille|nombres?|apellidos?|(?:cog|sobre)?nome"
     "|(?:vor|nach|familien)name|(?:voor|achter)?naam|(?:for|etter|efter)?na[vm]n"
-)
-# Unicode does not take these letters apart into a plain one and an accent.
-_STROKED = str.maketrans(
-    {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "æ": "ae", "œ": "oe", "\u0131": "i"}
 )
 _AS_IN_A_PASSPORT = {"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"}
 
@@ -59,7 +56,7 @@ def folded(text: str) -> str:
     if text.isascii():
         return text
     text = _ACCENT.sub("", unicodedata.normalize("NFKD", text))
-    return text if text.isascii() else unicodedata.normalize("NFC", text.translate(_STROKED))
+    return text if text.isascii() else unicodedata.normalize("NFC", text.translate(STROKED))
 
 
 def spellings(text: str) -> list[str]:
